@@ -1,0 +1,62 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "base/file.h"
+
+#include <limits.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "base/alloc.h"
+
+static __printf(1, 0) char *read_text(const char *path_format, va_list args)
+{
+	char path[PATH_MAX], *text = NULL;
+	size_t capacity = 0;
+	ssize_t length;
+	FILE *file;
+
+	vsnprintf(path, sizeof(path), path_format, args);
+	file = fopen(path, "re");
+	if (!file)
+		return NULL;
+
+	length = getdelim(&text, &capacity, '\0', file);
+	if (length <= 0) {
+		free(text);
+		text = ferror(file) ? NULL : must_strdup("");
+	} else if (text[length - 1] == '\n') {
+		text[length - 1] = '\0';
+	}
+	fclose(file);
+	return text;
+}
+
+char *file_read_text(const char *path_format, ...)
+{
+	va_list args;
+	char *text;
+
+	va_start(args, path_format);
+	text = read_text(path_format, args);
+	va_end(args);
+	return text;
+}
+
+s64 file_read_number(s64 fallback, const char *path_format, ...)
+{
+	char *text, *end;
+	va_list args;
+	s64 number;
+
+	va_start(args, path_format);
+	text = read_text(path_format, args);
+	va_end(args);
+	if (!text)
+		return fallback;
+
+	number = strtoll(text, &end, 0);
+	if (end == text)
+		number = fallback;
+	free(text);
+	return number;
+}

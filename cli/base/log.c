@@ -1,0 +1,53 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "base/log.h"
+
+#include <errno.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "base/text.h"
+
+#define MESSAGE_MAX 4096
+
+static __printf(2, 0) void log_message(const char *level, const char *format, va_list args)
+{
+	char message[MESSAGE_MAX], *rest = message;
+	int saved_errno = errno;
+
+	vsnprintf(message, sizeof(message), format, args);
+	fprintf(stderr, "pmuctl: %s", level);
+	while (rest) {
+		text_write_plain(stderr, strsep(&rest, "\n"));
+		/* Indented, so that a name with a line break cannot pose as a message. */
+		fputs(rest ? "\n  " : "\n", stderr);
+	}
+	errno = saved_errno;
+}
+
+void log_error(const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	log_message("", format, args);
+	va_end(args);
+}
+
+void log_warning(const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	log_message("warning: ", format, args);
+	va_end(args);
+}
+
+void log_note(const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	log_message("note: ", format, args);
+	va_end(args);
+}

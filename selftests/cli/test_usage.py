@@ -1,0 +1,12 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""What every command has in common."""
+import re
+
+
+def test_version(pmuctl):
+    assert re.fullmatch(r"pmuctl \d+\.\d+\.\d+\n", pmuctl("--version").stdout)
+
+
+def test_unknown_command_is_named_as_plain_text(pmuctl):
+    message = pmuctl("caf\u00e9\x1b[2J", status=2).stderr
+    assert "'caf\u00e9?[2J' is not a command" in message

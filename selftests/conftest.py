@@ -1,0 +1,22 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""Fixtures that host and guest tests share."""
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parent.parent
+PMUCTL = os.environ.get("PMUCTL", str(ROOT / "build/pmuctl"))
+
+
+@pytest.fixture
+def pmuctl(tmp_path):
+    """Runs pmuctl in the test's folder and checks its exit status, unless that is None."""
+    def run(*args, status=0, **options):
+        options = {"cwd": tmp_path, "capture_output": True, "text": True, "timeout": 120,
+                   **options}
+        result = subprocess.run([PMUCTL, *map(str, args)], check=False, **options)
+        assert status is None or result.returncode == status, result.stderr
+        return result
+    return run
