@@ -6,6 +6,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <sys/param.h> /* MIN() and MAX() */
 
 typedef uint8_t u8;
 typedef uint16_t u16;
@@ -14,7 +15,8 @@ typedef unsigned long long u64;
 typedef int32_t s32;
 typedef long long s64;
 
-#define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
+#define ARRAY_SIZE(array)  (sizeof(array) / sizeof((array)[0]))
+#define ALIGN_UP(size, to) (((size) + (to)-1) / (to) * (to))
 
 #define __printf(format_at, args_at) __attribute__((__format__(printf, format_at, args_at)))
 
