@@ -1,0 +1,73 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "event/cpus.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/file.h"
+
+/* Twice the largest NR_CPUS of any architecture. */
+#define CPU_LIMIT 16384
+
+static void cpu_list_add(struct cpu_list *cpus, int cpu)
+{
+	size_t at = cpus->count;
+
+	while (at && cpus->items[at - 1] > cpu)
+		at--;
+	if (at && cpus->items[at - 1] == cpu)
+		return;
+	vec_reserve(cpus, 1);
+	memmove(&cpus->items[at + 1], &cpus->items[at], (cpus->count++ - at) * sizeof(cpu));
+	cpus->items[at] = cpu;
+}
+
+static int take_cpu(const char **text)
+{
+	unsigned long cpu;
+	char *end;
+
+	*text += strspn(*text, " ");
+	if (!isdigit((unsigned char)**text))
+		return -EINVAL;
+	cpu = strtoul(*text, &end, 10);
+	*text = end + strspn(end, " ");
+	return cpu < CPU_LIMIT ? (int)cpu : -EINVAL;
+}
+
+int cpu_list_parse(struct cpu_list *cpus, const char *text)
+{
+	do {
+		int first = take_cpu(&text), last = first;
+
+		if (*text == '-') {
+			text++;
+			last = take_cpu(&text);
+		}
+		if (first < 0 || last < first || (*text && *text != ','))
+			return -EINVAL;
+		while (first <= last)
+			cpu_list_add(cpus, first++);
+	} while (*text++);
+	return 0;
+}
+
+void cpu_list_add_online(struct cpu_list *cpus)
+{
+	char *text = file_read_text("/sys/devices/system/cpu/online");
+
+	if (!text || cpu_list_parse(cpus, text))
+		for (long cpu = 0, count = sysconf(_SC_NPROCESSORS_ONLN); cpu < count; cpu++)
+			cpu_list_add(cpus, (int)cpu);
+	free(text);
+}
+
+bool cpu_list_has(const struct cpu_list *cpus, int cpu)
+{
+	vec_for_each(member, cpus)
+		if (*member == cpu)
+			return true;
+	return false;
+}

@@ -1,0 +1,70 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Events as users name them, turned into what perf_event_open() takes. */
+#ifndef PMUCTL_EVENT_EVENT_H
+#define PMUCTL_EVENT_EVENT_H
+
+#include <linux/perf_event.h>
+
+#include "event/pmu.h"
+
+/* Times that perf lets users name like events. They are measured by the tool, not opened. */
+enum event_tool {
+	EVENT_TOOL_NONE,
+	EVENT_TOOL_DURATION,
+	EVENT_TOOL_USER,
+	EVENT_TOOL_SYSTEM
+};
+
+struct event {
+	char *name; /* as typed, or its name= term: "cycles:u" */
+	/*
+	 * What to count: size, type, configs, exclude_*, precise_ip, pinned and exclusive. The
+	 * period or frequency is set only if the event gave its own, which wins over -c and -F.
+	 */
+	struct perf_event_attr attr;
+	const struct pmu *pmu; /* NULL for software, tracepoint and breakpoint events, or no PMU */
+	char *unit;	       /* of count * scale: "msec"; NULL for a plain count */
+	double scale;
+	/* Why this CPU cannot count it, or NULL. Do not open it: some drivers would count 0. */
+	char *lacking;
+
+	/* Index of its group's leader, or its own. A group's members follow their leader. */
+	size_t leader;
+	/*
+	 * On big.LITTLE an event, or its whole group, is listed once for each cluster. The copies
+	 * share a name and this index of the first of them; their counts add up.
+	 */
+	size_t first_copy;
+
+	u32 counters; /* bit n: it can use counter n of its PMU; 0: any counter, or it needs none */
+	enum event_tool tool;
+	bool chose_modes;  /* :u, :k or :h was given, so event_restrict_to_user() would overrule */
+	bool sample_read;  /* :S */
+	bool weak_group;   /* :W: if the group does not fit, count its members apart */
+	bool most_precise; /* :P: lower attr.precise_ip from 3 until the event opens */
+};
+
+/* All zeroes is an empty list. Use vec_for_each() to walk it. */
+struct event_list {
+	struct event *items;
+	size_t count, capacity;
+	struct pmu_set pmus;
+};
+
+/* Appends the events of one -e option. Logs the cause and returns a negative errno to refuse it. */
+int event_list_parse(struct event_list *list, const char *text);
+
+/* Drops the events from index @count on. */
+void event_list_truncate(struct event_list *list, size_t count);
+void event_list_free(struct event_list *list);
+
+/* Whether the event's PMU covers @cpu. */
+bool event_runs_on(const struct event *event, int cpu);
+
+/* Leaves out the kernel and the hypervisor, and adds the "u" modifier to the name. */
+void event_restrict_to_user(struct event *event);
+
+/* perf's name for an event of which nothing else is known, for the caller to free. */
+char *event_attr_name(const struct perf_event_attr *attr);
+
+#endif
