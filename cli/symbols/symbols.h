@@ -1,0 +1,86 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * From a recording's mappings to function names. Nothing is read from disk before the first
+ * look-up in a binary, and every pointer handed out stays valid until symbols_free().
+ */
+#ifndef PMUCTL_SYMBOLS_SYMBOLS_H
+#define PMUCTL_SYMBOLS_SYMBOLS_H
+
+#include <time.h>
+
+#include "base/build_id.h"
+
+struct symbols;
+struct binary;
+
+struct symbols_blob {
+	const void *data;
+	size_t size;
+};
+
+/* Zero or NULL where not known. Read at each binary's first look-up, so it can be filled late. */
+struct symbols_setup {
+	/* From the command line. */
+	const char *symfs, *vmlinux, *kallsyms;
+	bool keep_mangled;
+
+	/* From the recording. */
+	const char *hostname, *kernel_release, *arch;
+	struct symbols_blob kallsyms_text, vdso_image;
+	time_t recorded_until; /* its file's modification time */
+};
+
+/* What an MMAP or MMAP2 record says, with the build id from it or from the header's table. */
+struct mapping_record {
+	const char *path;
+	u64 start, size, offset;
+	u32 pid;
+	bool kernel; /* the kernel or a module */
+	struct build_id build_id;
+	u64 inode, inode_generation;
+};
+
+/*
+ * An address lies at position "address - bias" in the binary. Positions stay right when a
+ * mapping is split, and are the same in every process that maps the binary.
+ */
+struct mapping {
+	struct binary *binary;
+	u64 bias;
+};
+
+/* One function of one binary, so its address can serve as a key. */
+struct symbol {
+	u64 start, end; /* positions */
+	const char *linker_name;
+	const char *shown_name; /* use symbol_name() */
+};
+
+/* @setup must outlive the result. */
+struct symbols *symbols_new(const struct symbols_setup *setup);
+void symbols_free(struct symbols *symbols);
+
+/* Logs the cause and returns a negative errno if a path from the command line is unusable. */
+int symbols_check_setup(const struct symbols_setup *setup);
+
+/* Never fails. Anonymous memory gets its process's JIT map, /tmp/perf-PID.map. */
+struct mapping symbols_map(struct symbols *symbols, const struct mapping_record *record);
+
+/* A function that a KSYMBOL record announces, such as a BPF program: a binary of its own. */
+struct mapping symbols_map_ksymbol(struct symbols *symbols, const char *name, u64 start, u64 size);
+
+/* For each binary that look-ups failed in: what is missing, and how to supply it. */
+void symbols_warn_missing(const struct symbols *symbols);
+
+/* As perf shows them: "libc.so.6", "[ext4]", "[kernel.kallsyms]"; and the whole path. */
+const char *binary_name(const struct binary *binary);
+const char *binary_path(const struct binary *binary);
+bool binary_is_kernel(const struct binary *binary);
+
+/* NULL if no function is known there. A binary search. */
+struct symbol *binary_find_symbol(struct binary *binary, u64 position);
+
+/* The demangled name, without parameters. */
+const char *symbol_name(const struct binary *binary, struct symbol *symbol);
+
+#endif
