@@ -1,0 +1,47 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The options of every command that reads a recording. */
+#ifndef PMUCTL_CMD_INPUT_H
+#define PMUCTL_CMD_INPUT_H
+
+#include "cmd/options.h"
+#include "profile/profile.h"
+
+enum {
+	INPUT_SYMFS = OPTION_LONG_ONLY + 128,
+	INPUT_KALLSYMS,
+	INPUT_NO_DEMANGLE,
+	INPUT_PID,
+	INPUT_TID,
+	INPUT_TIME,
+	INPUT_IGNORED,
+};
+
+/* Rows for a table of struct option_spec. */
+/* clang-format off */
+#define INPUT_FILE_OPTIONS \
+	{ 'i', "input", "FILE", "the recording, or - for standard input (perf.data)" }, \
+	{ 'f', "force" }, \
+	{ INPUT_IGNORED, "stdio" }
+
+#define INPUT_SYMBOL_OPTIONS \
+	{ INPUT_SYMFS, "symfs", "DIR", "look for the recorded binaries under DIR" }, \
+	{ 'k', "vmlinux", "FILE", "the recorded kernel's ELF file" }, \
+	{ INPUT_KALLSYMS, "kallsyms", "FILE", "a copy of that kernel's /proc/kallsyms" }, \
+	{ INPUT_NO_DEMANGLE, "no-demangle", NULL, "keep C++ and Rust names mangled" }
+
+#define INPUT_FILTER_OPTIONS \
+	{ 'c', "comms", "NAME,...", "only threads with these names" }, \
+	{ 'd', "dsos", "NAME,...", "only these binaries" }, \
+	{ 'S', "symbols", "NAME,...", "only these functions" }, \
+	{ INPUT_PID, "pid", "PID,...", "only these processes" }, \
+	{ INPUT_TID, "tid", "TID,...", "only these threads" }, \
+	{ 'C', "cpu", "LIST", "only these CPUs, such as 0,2-3" }, \
+	{ INPUT_TIME, "time", "RANGE", "only START,END in seconds, 0%-10% or 10%/2" }
+/* clang-format on */
+
+/* Takes one of the options above, as command_spec.take does. */
+int input_take(struct profile_options *options, int key, const char *value);
+
+void input_free(struct profile_options *options);
+
+#endif

@@ -1,0 +1,78 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* A recording's samples in time order, each with its thread and its place in the code. */
+#ifndef PMUCTL_PROFILE_PROFILE_H
+#define PMUCTL_PROFILE_PROFILE_H
+
+#include "perfdata/recording.h"
+#include "profile/filter.h"
+#include "symbols/symbols.h"
+
+#define STACK_DEPTH_MAX 1024
+
+/* One instruction of one binary, resolved once and kept until the profile is closed. */
+struct location {
+	struct binary *binary; /* NULL if nothing was mapped there */
+	struct symbol *symbol; /* NULL if no function is known there */
+	u64 position;	       /* for look-ups in the binary: inside the call, for a caller */
+	u64 shown_address;     /* as sampled in the kernel, else from the start of the binary */
+	u32 symbol_offset;     /* of the sampled address */
+	bool excluded;	       /* by the filter */
+	void *memo;	       /* for the visitor, which finds NULL here at first */
+};
+
+struct sample {
+	const struct recorded_event *event;
+	u64 period;
+	struct location *location;
+	const char *comm; /* one pointer for each name */
+	const struct record *record;
+	struct thread *thread;
+};
+
+struct profile_options {
+	const char *path; /* NULL for perf.data, or for a pipe on standard input */
+	struct symbols_setup symbols;
+	struct filter filter;
+	u32 max_stack; /* 0 for STACK_DEPTH_MAX */
+	bool visit_excluded_locations;
+	bool hide_progress;
+};
+
+struct event_total {
+	u64 samples, period;
+};
+
+struct profile {
+	struct recording recording;
+	struct profile_options *options;
+	struct symbols *symbols;
+	/* For each event, all samples in the chosen times and CPUs, whatever the other filters. */
+	VEC(struct event_total) totals;
+	struct machine *machine;
+	struct location *stack[STACK_DEPTH_MAX];
+};
+
+/* Logs the cause of a failure. @options must outlive the profile. */
+int profile_open(struct profile *profile, struct profile_options *options);
+
+/* A result other than 0 ends the reading. */
+typedef int sample_visitor(void *context, const struct sample *sample);
+
+/*
+ * Visits each sample that the filter takes, and warns of lost samples and missing symbols.
+ * Returns 0, the visitor's result or a logged errno.
+ */
+int profile_read(struct profile *profile, sample_visitor *visit, void *context);
+
+/* Fills profile->stack for the sample being visited, innermost first. Returns the depth, not 0. */
+size_t profile_stack(struct profile *profile, const struct sample *sample);
+
+/* Returns -EBADMSG if the recording was damaged, so that results cover only a part of it. */
+int profile_close(struct profile *profile);
+
+static inline bool event_has_stacks(const struct recorded_event *event)
+{
+	return event->attr.sample_type & (PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_STACK_USER);
+}
+
+#endif
