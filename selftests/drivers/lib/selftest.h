@@ -1,0 +1,54 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The kernel's harness, with the checks and the main() of a driver selftest. */
+#ifndef SELFTESTS_SELFTEST_H
+#define SELFTESTS_SELFTEST_H
+
+#include <kselftest_harness.h>
+
+#include "helpers.h"
+
+#define TOLERANCE(emulated, on_silicon) (pmu.silicon ? (on_silicon) : (emulated))
+
+/* The user-mode instructions between one system call and the next, around a spin. */
+#define FEW_INSTRUCTIONS 100
+
+#define EXPECT_BETWEEN(low, seen, high)                                                \
+	do {                                                                           \
+		unsigned long long low_ = (low), seen_ = (seen), high_ = (high);       \
+                                                                                       \
+		EXPECT_TRUE(low_ <= seen_ && seen_ <= high_)                           \
+		TH_LOG("%s is %llu, outside %llu to %llu", #seen, seen_, low_, high_); \
+	} while (0)
+
+#define EXPECT_WITHIN(percent, expected, seen)                              \
+	do {                                                                \
+		unsigned long long middle_ = (expected);                    \
+		unsigned long long margin_ = middle_ * (percent) / 100;     \
+                                                                            \
+		EXPECT_BETWEEN(middle_ - margin_, seen, middle_ + margin_); \
+	} while (0)
+
+/* Exact, but for `around` more. A real core may also count a few for each interrupt. */
+#define EXPECT_SPIN_COUNT(loops, around, seen)                                     \
+	do {                                                                       \
+		unsigned long long exact_ = SPIN_INSTRUCTIONS * (uint64_t)(loops); \
+		unsigned long long noise_ = TOLERANCE(0, exact_ / 1000 + 1000);    \
+                                                                                   \
+		EXPECT_BETWEEN(exact_ > noise_ ? exact_ - noise_ : 0, seen,        \
+			       exact_ + (around) + noise_);                        \
+	} while (0)
+
+#define SKIP_UNLESS(condition, reason)              \
+	do {                                        \
+		if (!(condition))                   \
+			SKIP(return, "%s", reason); \
+	} while (0)
+
+#define SELFTEST_MAIN                                \
+	int main(int argc, char **argv)              \
+	{                                            \
+		pmu_find();                          \
+		return test_harness_run(argc, argv); \
+	}
+
+#endif
