@@ -1,0 +1,137 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""The arm64 targets, on the virt machine of Debian's QEMU."""
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+
+from . import cache, debian, product, stock
+from .host import install, package_list, run
+from .kernel import CONFIGS, Kernel
+from .target import Job, Machine, Target, UsageError
+
+CROSS_COMPILE = "aarch64-linux-gnu-"
+MAKE_VARIABLES = ("ARCH=arm64", f"CROSS_COMPILE={CROSS_COMPILE}")
+
+# What switches the kernel's own driver off; the second is for 6.1 under ACPI.
+_MAINLINE_INITCALLS = ["armv8_pmu_driver_init", "arm_pmu_acpi_init"]
+# These take most of a stock kernel's boot under emulation, and nothing in the guest needs them.
+_SLOW_INITCALLS: list[str] = []
+_KERNEL_ARGS = ["console=ttyAMA0", "nokaslr", "cryptomgr.notests"]
+
+
+def _kernel(name: str, *fragments: str, kunit: bool = False) -> Kernel:
+    return Kernel(f"arm64-{name}", "arm64", CROSS_COMPILE, "arch/arm64/boot/Image",
+                  [CONFIGS / f"{fragment}.config" for fragment in ("arm64", *fragments)],
+                  driver_options=["CONFIG_PMUCTL_PMU=y",
+                                  *["CONFIG_PMUCTL_PMU_KUNIT_TEST=y"] * kunit])
+
+
+KERNELS = {
+    "lockdep": _kernel("lockdep", "arm64-features", "lockdep", kunit=True),
+    "plain": _kernel("plain", "arm64-features"),
+    "kasan": _kernel("kasan", "arm64-features", "lockdep", "kasan", kunit=True),
+    "branches": _kernel("branches", "branches"),
+}
+
+
+def sysroot() -> Path:
+    """The guest's programs, with the libraries that they and pmuctl need."""
+    libraries = [name for name in package_list("build") if name.endswith("-dev")]
+    return debian.binaries("arm64-root", "arm64", ["busybox-static", "linux-perf", *libraries],
+                           dependencies=True)
+
+
+def pmuctl() -> Path:
+    install("arm64")
+    return product.make("arm64", "pmuctl", f"CC={CROSS_COMPILE}gcc --sysroot={sysroot()}")
+
+
+def _extra_packages(packages: list[str]) -> Path:
+    def unpack(root: Path) -> None:
+        debian.Archive("arm64").unpack(packages, root, dependencies=True)
+        for folder in ("share/doc", "share/info", "share/locale", "share/man"):
+            shutil.rmtree(root / "usr" / folder, ignore_errors=True)
+    return cache.entry("arm64-packages", [debian.codename(), *packages], unpack, keep=8)
+
+
+def _firmware() -> Path:
+    root = debian.binaries("arm64-firmware", "arm64", ["qemu-efi-aarch64"])
+    return root / "usr/share/qemu-efi-aarch64/QEMU_EFI.fd"
+
+
+@dataclass
+class Arm64(Target):
+    name: str
+    summary: str
+    stock_kernel: stock.StockKernel | None  # None: built from source
+    driver: str = "ours"
+
+    def __post_init__(self) -> None:
+        if not self.stock_kernel:
+            self.kernels = list(KERNELS)
+        elif self.driver == "mainline":
+            self.kernels = [name for name in KERNELS if name != "branches"]
+
+    def cc(self) -> list[str]:
+        install("arm64")
+        return [f"{CROSS_COMPILE}gcc"]
+
+    def build_module(self, source: Path, kernel: str | None = None) -> Path:
+        install("arm64")
+        if kernel or not self.stock_kernel:
+            return KERNELS[kernel or "lockdep"].build_module(source)
+        return product.module(self.name, source, self.stock_kernel.headers(), *MAKE_VARIABLES)
+
+    def machine(self, job: Job) -> Machine:
+        built = bool(job.kernel or not self.stock_kernel)
+        if built and job.no_load:
+            raise UsageError("--no-load needs a target that has the driver as a module")
+        if job.acpi and job.dtb:
+            raise UsageError("--acpi and --dtb exclude each other")
+        install("arm64")
+        machine = Machine(qemu=self._qemu(job), kernel=self._image(job), channel="/dev/vport0p1",
+                          kernel_args=self._kernel_args(job), files=self._programs(job),
+                          libraries=sysroot())
+        if self.stock_kernel and not built:
+            for module in self.stock_kernel.channel_modules():
+                machine.files[f"/lib/modules/{module.name}"] = module
+                machine.prepare.append(f"insmod /lib/modules/{module.name}")
+            if self.driver == "ours" or job.no_load:
+                machine.module = self.build_module(product.driver_source())
+        return machine
+
+    def _image(self, job: Job) -> Path:
+        if job.kernel or not self.stock_kernel:
+            return KERNELS[job.kernel or "lockdep"].build()
+        return self.stock_kernel.image()
+
+    def _kernel_args(self, job: Job) -> list[str]:
+        skipped = _SLOW_INITCALLS + (_MAINLINE_INITCALLS if self.driver == "ours" else [])
+        return [*_KERNEL_ARGS, f"initcall_blacklist={','.join(skipped)}"]
+
+    @staticmethod
+    def _programs(job: Job) -> dict[str, Path]:
+        files = {"/": _extra_packages(sorted(job.packages))} if job.packages else {}
+        return {**files, "/bin/busybox": sysroot() / "bin/busybox",
+                "/usr/bin/perf": sysroot() / "usr/bin/perf", "/usr/bin/pmuctl": pmuctl()}
+
+    @staticmethod
+    def _qemu(job: Job) -> list[str]:
+        cpu = job.cpu or "cortex-a57"
+        if cpu.split(",")[0] == "max" and "pauth" not in cpu:
+            cpu += ",pauth-impdef=on"  # the architected algorithm is very slow to emulate
+        elif cpu.split(",")[0] not in run("qemu-system-aarch64", "-cpu", "help").split():
+            raise UsageError(f"QEMU has no CPU {cpu}; see qemu-system-aarch64 -cpu help")
+        return ["qemu-system-aarch64", "-machine", "virt,gic-version=3", "-cpu", cpu, "-m", "1G",
+                "-device", "virtio-serial-device,max_ports=2",
+                "-device", "virtserialport,chardev=channel",
+                *(["-bios", str(_firmware())] if job.acpi else [])]
+
+
+TARGETS = [
+    Arm64("arm64", "Debian's stock 6.12, our driver as a module", stock.LINUX_6_12),
+    Arm64("arm64-6.1", "Debian's stock 6.1, our driver as a module", stock.LINUX_6_1),
+    Arm64("arm64-builtin", "6.12 with lockdep and KUnit, our driver built in", None),
+    Arm64("arm64-mainline", "Debian's stock 6.12 with its own driver", stock.LINUX_6_12,
+          driver="mainline"),
+]

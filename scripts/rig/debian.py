@@ -1,0 +1,147 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""Debian's packages of any architecture and their sources, through a private apt state.
+
+The mirrors are the machine's own. Nothing here needs root or changes what the machine has.
+"""
+import os
+import platform
+import shutil
+import tempfile
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from . import cache
+from .host import RigError, Word, run
+
+_KEYRING = "/usr/share/keyrings/debian-archive-keyring.gpg"
+_INDEX_LIFE_SECONDS = 6 * 3600
+
+# The machine's hooks act on the machine's own state.
+_CONFIG = """
+#clear APT::Update::Pre-Invoke; #clear APT::Update::Post-Invoke;
+#clear APT::Update::Post-Invoke-Success; #clear APT::Architectures; #clear APT::Default-Release;
+APT::Architecture "{arch}"; APT::Architectures {{ "{arch}"; }}; APT::Install-Recommends "false";
+APT::Sandbox::User "root"; Acquire::Languages "none"; Acquire::Retries "3"; Debug::NoLocking "true";
+Dir::State "{state}"; Dir::State::status "/dev/null"; Dir::Cache "{state}";
+Dir::Cache::pkgcache "pkgcache.bin"; Dir::Etc::sourcelist "{state}/sources.list";
+Dir::Etc::sourceparts "/dev/null"; Dir::Etc::preferences "/dev/null";
+Dir::Etc::preferencesparts "{state}/lists/partial";
+"""
+
+
+def codename() -> str:
+    return platform.freedesktop_os_release().get("VERSION_CODENAME", "")
+
+
+def host_arch() -> str:
+    return run("dpkg", "--print-architecture").strip()
+
+
+def _debian_suites(*options: str) -> set[tuple[str, str]]:
+    lines = run("apt-get", *options, "indextargets", "--format", "$(REPO_URI) $(CODENAME)",
+                "Origin: Debian", "Component: main").splitlines()
+    return {(uri.rstrip("/"), suite) for uri, suite in map(str.split, lines)}
+
+
+def machine_suites() -> list[tuple[str, str]]:
+    """The (mirror, suite) pairs of Debian itself among the machine's apt sources."""
+    suites = _debian_suites()
+    if not suites:  # the machine has not fetched its indexes
+        with tempfile.TemporaryDirectory() as lists:
+            options = ("-o", f"Dir::State::lists={lists}", "-o", "Dir::Cache=/dev/null")
+            run("apt-get", *options, "update")
+            suites = _debian_suites(*options)
+    suites = {(uri, suite) for uri, suite in suites
+              if suite in (codename(), f"{codename()}-updates", f"{codename()}-security")}
+    if not suites:
+        raise RigError("none of this machine's apt sources is Debian's; the rig needs Debian 12")
+    if not any(suite.endswith("-security") for _, suite in suites):
+        # debootstrap leaves out the suite that carries Linux 6.12. Mirrors keep it next door.
+        suites.add((f"{min(suites)[0]}-security", f"{codename()}-security"))
+    return sorted(suites)
+
+
+@dataclass(frozen=True)
+class Archive:
+    """One architecture's packages, or with "source" the source packages."""
+    arch: str
+    suite: str = ""  # in place of the machine's own suites
+
+    def apt(self, program: str, *arguments: Word, cwd: Path | None = None) -> str:
+        state = cache.CACHE / "apt" / f"{self.suite or codename()}-{self.arch}"
+        stamp = state / "updated"
+        with cache.locked(state / "lock"):
+            if not stamp.exists() or time.time() - stamp.stat().st_mtime > _INDEX_LIFE_SECONDS:
+                self._update(state)
+                stamp.touch()
+        return run(program, "-c", state / "apt.conf", *arguments, cwd=cwd)
+
+    def _update(self, state: Path) -> None:
+        suites = machine_suites()
+        if self.suite:
+            suites = [(uri, self.suite) for uri, suite in suites if suite == codename()]
+        kind, arch = ("deb-src", host_arch()) if self.arch == "source" else ("deb", self.arch)
+        for folder in ("lists", "archives"):
+            (state / folder / "partial").mkdir(parents=True, exist_ok=True)
+        (state / "apt.conf").write_text(_CONFIG.format(arch=arch, state=state).replace("; ", ";\n"))
+        (state / "sources.list").write_text("".join(
+            f"{kind} [signed-by={_KEYRING}] {uri} {suite} main\n" for uri, suite in suites))
+        run("apt-get", "-c", state / "apt.conf", "update", "--error-on=any")
+
+    def depends(self, package: str) -> list[str]:
+        """What a package, such as a kernel's meta-package, directly depends on."""
+        lines = self.apt("apt-cache", "depends", "--important", package).splitlines()
+        return [line.split()[-1].strip("<>") for line in lines if "Depends:" in line]
+
+    def unpack(self, packages: Sequence[str], root: Path, dependencies: bool = False,
+               only: Sequence[str] = ()) -> None:
+        """Unpacks packages into root; `only` holds tar patterns such as ./boot."""
+        with tempfile.TemporaryDirectory(dir=root) as scratch:
+            if dependencies:
+                (Path(scratch) / "partial").mkdir()
+                self.apt("apt-get", "-o", f"Dir::Cache::archives={scratch}", "install", "--yes",
+                         "--download-only", "--", *packages)
+            else:
+                self.apt("apt-get", "download", "--", *packages, cwd=Path(scratch))
+            for deb in sorted(Path(scratch).glob("*.deb")):
+                run("sh", "-c", 'deb=$1; shift; dpkg-deb --fsys-tarfile "$deb" | tar -x "$@"', "-",
+                    deb, "-C", root, "--no-same-owner", "--wildcards", *only)
+        _make_links_relative(root)
+
+
+def _make_links_relative(root: Path) -> None:
+    for path in root.rglob("*"):
+        if path.is_symlink() and (target := path.readlink()).is_absolute():
+            path.unlink()
+            path.symlink_to(os.path.relpath(root / target.relative_to("/"), path.parent))
+
+
+def binaries(name: str, arch: str, packages: Sequence[str], dependencies: bool = False,
+             keep: int = 2) -> Path:
+    """A cached root folder with these packages unpacked in it."""
+    return cache.entry(name, [codename(), arch, *sorted(packages), str(dependencies)],
+                       lambda root: Archive(arch).unpack(packages, root, dependencies), keep)
+
+
+def source(package: str) -> Path:
+    """A cached source package, with Debian's patches applied. Copy it before changing it."""
+    def fetch(folder: Path) -> None:
+        Archive("source").apt("apt-get", "source", "--download-only", "--only-source", package,
+                              cwd=folder)
+        downloads = list(folder.iterdir())
+        run("dpkg-source", "--no-copy", "-x", next(folder.glob("*.dsc")), "source", cwd=folder)
+        for file in downloads:
+            file.unlink()
+    return cache.entry(f"{package}-source", [codename()], fetch) / "source"
+
+
+def linux_source() -> Path:
+    """Debian's Linux 6.12. Never build in it."""
+    def fetch(folder: Path) -> None:
+        Archive("arm64").unpack(["linux-source-6.12"], folder, only=["./usr/src/*.tar.xz"])
+        run("tar", "-x", "--no-same-owner", "-I", "xz -T0", "-f",
+            folder / "usr/src/linux-source-6.12.tar.xz", cwd=folder)
+        shutil.rmtree(folder / "usr")
+    return cache.entry("linux-source", [codename(), "6.12"], fetch) / "linux-source-6.12"

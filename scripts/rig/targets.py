@@ -1,0 +1,6 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""Every target, by name."""
+from . import arm64
+from .target import Target
+
+TARGETS: dict[str, Target] = {target.name: target for target in [*arm64.TARGETS]}
