@@ -1,14 +1,19 @@
 # SPDX-License-Identifier: GPL-2.0-only
-# make            build/pmuctl
-# make SMALL=1    the static build for boards, on libc and libelf alone
+# make                    build/pmuctl
+# make SMALL=1            the static build for boards, on libc and libelf alone
+# make modules [KDIR=]    build/pmuctl_pmu.ko; ARCH and CROSS_COMPILE as for the kernel
+# make check              the tests that need no guest
+# make lint               linters and type checkers
 
 VERSION := 0.1.0
 BUILD ?= build
 PYTHON ?= /usr/bin/python3
 CFLAGS ?= -O2 -g
+WERROR ?= -Werror
+KDIR ?= /lib/modules/$(shell uname -r)/build
 
 WARNINGS := -Wall -Wextra -Wshadow -Wmissing-prototypes -Wstrict-prototypes \
-	    -Wno-missing-field-initializers -Werror
+	    -Wno-missing-field-initializers $(WERROR)
 CLI_CPPFLAGS := -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DPMUCTL_VERSION='"$(VERSION)"' \
 		-Icli -Iinclude -I$(BUILD)/generated
 SOURCES := $(wildcard cli/*/*.c)
@@ -24,7 +29,7 @@ endif
 
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)
 
-.PHONY: all check clean
+.PHONY: all modules check lint clean FORCE
 .DELETE_ON_ERROR:
 
 all: $(BUILD)/pmuctl
@@ -35,10 +40,38 @@ include $(wildcard cli/*/rules.mk)
 $(BUILD)/pmuctl: $(OBJECTS)
 	$(CC) $(CFLAGS) $(LDFLAGS) -Wl,--gc-sections,--as-needed -o $@ $^ $(CLI_LIBS) -lm
 
-$(BUILD)/%.o: %.c | $(GENERATED)
+# Another compiler or other flags rebuild everything.
+SETTINGS := $(subst ',,$(CC) $(CLI_CPPFLAGS) $(CPPFLAGS) $(CFLAGS) $(LDFLAGS))
+$(BUILD)/settings: FORCE
+	@mkdir -p $(@D)
+	@echo '$(SETTINGS)' | cmp -s - $@ || echo '$(SETTINGS)' >$@
+
+$(BUILD)/%.o: %.c $(BUILD)/settings | $(GENERATED)
 	@mkdir -p $(@D)
 	$(CC) $(CLI_CPPFLAGS) $(CPPFLAGS) $(WARNINGS) -ffunction-sections -fdata-sections \
 		$(CFLAGS) -MMD -MP -c -o $@ $<
+
+# The driver with its generated tables: all that a kernel's build needs, and no Python.
+# Folders are prerequisites too, since a file's removal shows only in theirs.
+$(BUILD)/driver-source: Kbuild scripts/gen-events $(wildcard scripts/eventgen/*.py) \
+			$(shell find $(wildcard drivers include events))
+	rm -rf $@ $@.new
+	mkdir -p $@.new
+	cp -R --parents Kbuild drivers/pmu $(filter-out %/branch.h,$(wildcard include/pmu/*.h)) $@.new
+	$(PYTHON) scripts/gen-events --driver $@.new/drivers/pmu/generated
+	mv $@.new $@
+
+modules: $(BUILD)/driver-source
+	@grep -qsE '^CONFIG_(ARM64|CPU_LOONGSON2E)=y' $(KDIR)/.config || { \
+		echo "$(KDIR) holds no headers of an arm64 or Loongson 2E kernel:" \
+		     "install them, or name their folder with KDIR=" >&2; exit 1; }
+	rm -rf $(BUILD)/modules
+	cp -R $< $(BUILD)/modules
+	$(MAKE) -C $(KDIR) M=$(abspath $(BUILD)/modules) modules
+	find $(BUILD)/modules -name '*.ko' -exec cp {} $(BUILD) ';'
+
+lint:
+	scripts/lint
 
 check: all
 	PMUCTL=$(abspath $(BUILD)/pmuctl) $(PYTHON) -m pytest selftests/cli

@@ -1,7 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """Boots a guest, runs one command in it and collects what comes back."""
 import contextlib
-import io
 import os
 import re
 import shlex
@@ -112,30 +111,6 @@ def boot(target: Target, job: Job, stdout: BinaryIO, stderr: BinaryIO,
         raise GuestError(f"{problem or 'the guest stopped before the command had ended'}. "
                          f"Its console:\n{text.rstrip() or '(empty)'}")
     return Outcome(receiver.status, text, receiver.missing)
-
-
-@dataclass
-class Result:
-    returncode: int
-    stdout: str
-    stderr: str
-    console: str
-
-
-def capture(target: Target, job: Job, folder: Path) -> Result:
-    """As boot(), with the output as text. A file that a successful command left out raises."""
-    streams = io.BytesIO(), io.BytesIO()
-
-    def texts() -> list[str]:
-        return [stream.getvalue().decode(errors="replace") for stream in streams]
-    try:
-        outcome = boot(target, job, *streams, folder)
-    except GuestError as error:
-        raise GuestError("\n".join([str(error), "The command's output:", *texts()])) from None
-    out, err = texts()
-    if outcome.missing and not outcome.status:
-        raise RigError("\n".join([*outcome.missing, out, err]))
-    return Result(outcome.status, out, err, outcome.console)
 
 
 def device_tree(target: Target, job: Job, path: Path) -> None:
