@@ -14,8 +14,9 @@ MAKE_VARIABLES = ("ARCH=arm64", f"CROSS_COMPILE={CROSS_COMPILE}")
 
 # What switches the kernel's own driver off; the second is for 6.1 under ACPI.
 _MAINLINE_INITCALLS = ["armv8_pmu_driver_init", "arm_pmu_acpi_init"]
-# These take most of a stock kernel's boot under emulation, and nothing in the guest needs them.
-_SLOW_INITCALLS: list[str] = []
+# These take much of a stock kernel's boot under emulation, and nothing in the guest needs them.
+_SLOW_INITCALLS = ["jent_mod_init", "bpf_tcp_ca_kfunc_init", "bpf_dummy_struct_ops_init",
+                   "init_blk_tracer", "load_system_certificate_list"]
 _KERNEL_ARGS = ["console=ttyAMA0", "nokaslr", "cryptomgr.notests"]
 
 
