@@ -15,13 +15,15 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
+#include <sys/mman.h>
 #include <sys/reboot.h>
 #include <sys/wait.h>
 #include <termios.h>
 #include <unistd.h>
 
-#define HEADER_SIZE 5
-#define CHUNK_SIZE  32000
+#define HEADER_SIZE	 5
+#define CHUNK_SIZE	 32000
+#define POLL_NANOSECONDS 50000000
 
 enum kind {
 	KIND_STDOUT = 'o',
@@ -77,13 +79,13 @@ static ssize_t forward_chunk(int channel, enum kind kind, int from)
 }
 
 /* Stops at what is there now, since a process left in the background may write for ever. */
-static void forward_rest(int channel, enum kind kind, int from)
+static void forward_pending(int channel, enum kind kind, int from)
 {
 	int left = 0;
 
 	ioctl(from, FIONREAD, &left);
-	for (; left > 0; left -= CHUNK_SIZE)
-		forward_chunk(channel, kind, from);
+	for (ssize_t size = 1; left > 0 && size > 0; left -= (int)size)
+		size = forward_chunk(channel, kind, from);
 }
 
 static void forward_file(int channel, const char *path)
@@ -123,34 +125,46 @@ static void wake(int number)
 	(void)number;
 }
 
+/*
+ * As pipe(), but a file: perf record would write its recording into a pipe, and a terminal gets
+ * colours and pagers. The seal refuses a truncation, which would lose output.
+ */
+static void open_output_file(int ends[2])
+{
+	char path[32];
+
+	ends[0] = memfd_create("stdout", MFD_CLOEXEC | MFD_ALLOW_SEALING);
+	snprintf(path, sizeof(path), "/proc/self/fd/%d", ends[0]);
+	ends[1] = open(path, O_WRONLY | O_APPEND | O_CLOEXEC);
+	if (ends[1] < 0 || fcntl(ends[0], F_ADD_SEALS, F_SEAL_SHRINK))
+		err(1, "cannot make a file for standard output");
+}
+
 /* Returns the command's status as a shell gives it. */
 static int run(int channel, char **argv)
 {
-	const enum kind kinds[2] = { KIND_STDOUT, KIND_STDERR };
-	struct pollfd streams[2];
+	const struct timespec interval = { .tv_nsec = POLL_NANOSECONDS };
+	int output[2], errors[2], status;
+	struct pollfd has_errors;
 	sigset_t children, usual;
-	int pipes[2][2], status;
 	pid_t child, ended;
 
 	sigemptyset(&children);
 	sigaddset(&children, SIGCHLD);
 	sigprocmask(SIG_BLOCK, &children, &usual);
 	signal(SIGCHLD, wake);
-	for (int i = 0; i < 2; i++) {
-		if (pipe2(pipes[i], O_CLOEXEC))
-			err(1, "pipe");
-		streams[i] = (struct pollfd){ .fd = pipes[i][0], .events = POLLIN };
-	}
-	child = spawn(argv, pipes[0][1], pipes[1][1], &usual);
-	while ((ended = waitpid(-1, &status, WNOHANG)) != child) {
-		if (ended > 0 || ppoll(streams, 2, NULL, &usual) < 0)
-			continue;
-		for (int i = 0; i < 2; i++)
-			if (streams[i].revents)
-				forward_chunk(channel, kinds[i], streams[i].fd);
-	}
-	for (int i = 0; i < 2; i++)
-		forward_rest(channel, kinds[i], streams[i].fd);
+	open_output_file(output);
+	if (pipe2(errors, O_CLOEXEC))
+		err(1, "pipe");
+	has_errors = (struct pollfd){ .fd = errors[0], .events = POLLIN };
+	child = spawn(argv, output[1], errors[1], &usual);
+	do {
+		ended = waitpid(-1, &status, WNOHANG);
+		if (!ended)
+			ppoll(&has_errors, 1, &interval, &usual);
+		forward_pending(channel, KIND_STDOUT, output[0]);
+		forward_pending(channel, KIND_STDERR, errors[0]);
+	} while (ended != child);
 	return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
 }
 
