@@ -29,7 +29,7 @@ endif
 
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)
 
-.PHONY: all modules check lint clean FORCE
+.PHONY: all modules check lint print-cppflags clean FORCE
 .DELETE_ON_ERROR:
 
 all: $(BUILD)/pmuctl
@@ -72,6 +72,9 @@ modules: $(BUILD)/driver-source
 
 lint:
 	scripts/lint
+
+print-cppflags: $(GENERATED)
+	@printf '%s\n' $(CLI_CPPFLAGS)
 
 check: all
 	PMUCTL=$(abspath $(BUILD)/pmuctl) $(PYTHON) -m pytest selftests/cli

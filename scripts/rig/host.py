@@ -26,7 +26,8 @@ def say(message: str) -> None:
     print(f"rig: {message}", file=sys.stderr, flush=True)
 
 
-def run(*command: Word, cwd: Path | None = None, env: Mapping[str, str] | None = None) -> str:
+def run(*command: Word, cwd: Path | None = None, env: Mapping[str, str] | None = None,
+        with_errors: bool = False) -> str:
     """Returns the command's standard output. A failure raises with the end of what it printed."""
     inherited = {name: value for name, value in os.environ.items()
                  if name not in _HOST_BUILD_SETTINGS}
@@ -37,7 +38,7 @@ def run(*command: Word, cwd: Path | None = None, env: Mapping[str, str] | None =
     if result.returncode:
         lines = result.stdout.splitlines()[-20:] + result.stderr.splitlines()[-60:]
         raise RigError("\n".join([f"failed: {shlex.join(map(str, command))}", *lines]))
-    return result.stdout
+    return result.stdout + result.stderr if with_errors else result.stdout
 
 
 @functools.cache

@@ -7,6 +7,7 @@ from . import cache
 from .host import JOBS, ROOT, install, run
 
 MODULE = "pmuctl_pmu.ko"
+MAKE_ARGUMENTS = "make-arguments"  # a file that a module's source folder may have
 
 
 def make(name: str, goal: str, *variables: str) -> Path:
@@ -24,10 +25,15 @@ def driver_source() -> Path:
 
 
 def module(name: str, source: Path, headers: Path, *variables: str) -> Path:
-    """Builds a folder with a Kbuild file against kernel headers; returns its one module."""
+    """Builds a folder with a Kbuild file against kernel headers; returns its one module.
+
+    What the build printed lies beside the module, as "messages".
+    """
     def build(out: Path) -> None:
         work = Path(shutil.copytree(source, out / "work"))
-        run("make", "-s", JOBS, "-C", headers, f"M={work}", *variables, "modules")
+        own = [word for file in work.glob(MAKE_ARGUMENTS) for word in file.read_text().split()]
+        (out / "messages").write_text(run("make", "-s", JOBS, "-C", headers, f"M={work}",
+                                          *variables, *own, "modules", with_errors=True))
         shutil.move(next(work.rglob("*.ko")), out)
         shutil.rmtree(work)
     folder = cache.entry(f"module-{name}", [source, str(headers), *variables], build, keep=16)

@@ -1,0 +1,144 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""Runs the linters and type checkers on the whole project, or on the files and folders given."""
+import argparse
+import os
+import re
+import shutil
+import subprocess
+import tempfile
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from pathlib import Path
+
+from . import cli, debian, product
+from .host import ROOT, Word, install, run
+from .target import UsageError
+from .targets import TARGETS
+
+# A layer may include its own headers and those of the layers after it.
+LAYERS = ["cmd", "view", "branches", "profile", "symbols", "measure", "perfdata", "event", "base"]
+
+_CHECKPATCH_IGNORED = [
+    "FILE_PATH_CHANGES",
+    # Layout is clang-format's business.
+    "LEADING_SPACE", "CODE_INDENT", "SUSPECT_CODE_INDENT", "TABSTOP", "SPACING", "OPEN_BRACE",
+    "POINTER_LOCATION", "LONG_LINE_STRING", "SPLIT_STRING",
+]
+# These ask for what only the kernel has.
+_CHECKPATCH_IGNORED_OUTSIDE_KERNEL = [
+    "NEW_TYPEDEFS", "VOLATILE", "PREFER_DEFINED_ATTRIBUTE_MACRO", "PREFER_KERNEL_TYPES", "STRCPY",
+    "STRNCPY", "STRLCPY", "SSCANF_TO_KSTRTO", "NAKED_SSCANF", "ARRAY_SIZE", "AVOID_EXTERNS",
+    "USE_NEGATIVE_ERRNO", "ENOSYS", "PREFER_FALLTHROUGH", "SYMBOLIC_PERMS", "CONST_STRUCT",
+    "MACRO_WITH_FLOW_CONTROL", "COMPLEX_MACRO", "MULTISTATEMENT_MACRO_USE_DO_WHILE",
+]
+
+Check = Callable[[], str]  # returns its findings
+
+
+def _findings(*command: Word) -> str:
+    """What the command printed, if it failed."""
+    result = subprocess.run(command, cwd=ROOT, stdout=subprocess.PIPE, stderr=subprocess.STDOUT,
+                            text=True, errors="replace", check=False)
+    return (result.stdout or f"{command[0]} failed\n") if result.returncode else ""
+
+
+def _project_files() -> list[Path]:
+    if (ROOT / ".git").exists():
+        names = run("git", "ls-files", "-z", "-co", "--exclude-standard", cwd=ROOT).split("\0")
+    else:
+        names = run("find", ".", "-path", "./build", "-prune", "-o", "-print0", cwd=ROOT).split("\0")
+    return [Path(name) for name in names if (ROOT / name).is_file()]
+
+
+def _language(path: Path) -> str:
+    if path.suffix:
+        return {".c": "c", ".h": "c", ".py": "python", ".sh": "shell",
+                ".bash": "shell"}.get(path.suffix, "")
+    first = (ROOT / path).read_bytes().partition(b"\n")[0]
+    return "" if not first.startswith(b"#!") else "python" if b"python" in first else \
+        "shell" if first.endswith(b"sh") else ""
+
+
+def upward_includes(path: Path, text: str) -> str:
+    """Finds includes in a file cli/LAYER/NAME that point up the layers."""
+    layer = path.parts[1]
+    if layer not in LAYERS:
+        return f"{path}: cli/{layer} is missing from LAYERS in scripts/rig/lint.py\n"
+    above = LAYERS[:LAYERS.index(layer)]
+    return "".join(f"{path}: {layer} includes {name}/, which is a layer above it\n"
+                   for name in re.findall(r'^#\s*include\s*["<](?:\.\./)?(\w+)/', text, re.M)
+                   if name in above)
+
+
+def _checkpatch(files: list[Path], ignored: list[str]) -> str:
+    return _findings("perl", debian.linux_source() / "scripts/checkpatch.pl", "--no-tree", "--quiet",
+                     "--terse", "--show-types", "--no-summary", "--ignore", ",".join(ignored),
+                     "--file", *files)
+
+
+def _driver(target: str) -> str:
+    """Compiles the driver with the kernel's extra warnings and sparse."""
+    with tempfile.TemporaryDirectory() as scratch:
+        source = Path(shutil.copytree(product.driver_source(), Path(scratch) / "driver"))
+        (source / product.MAKE_ARGUMENTS).write_text("W=1 C=1")
+        module = TARGETS[target].build_module(source)
+    # Any warning fails, unless it is about the kernel's own headers.
+    return "".join(f"{line}\n" for line in re.findall(
+        r"/work/((?:drivers|include)/pmu/\S+ (?:warning|error): .*)",
+        (module.parent / "messages").read_text()))
+
+
+def _c_checks(files: list[Path]) -> Iterator[Check]:
+    kernel = [path for path in files if path.parts[0] == "drivers"]
+    others = [path for path in files if path not in kernel]
+    cli_files = [path for path in files if path.parts[0] == "cli"]
+    yield partial(_findings, "clang-format", "--dry-run", "-Werror", *files)
+    yield lambda: "".join(upward_includes(path, (ROOT / path).read_text()) for path in cli_files)
+    if kernel:
+        yield partial(_checkpatch, kernel, _CHECKPATCH_IGNORED)
+        for target in {"arm64", "godson2e"} & set(TARGETS):
+            yield partial(_driver, target)
+    if others:
+        yield partial(_checkpatch, others, _CHECKPATCH_IGNORED + _CHECKPATCH_IGNORED_OUTSIDE_KERNEL)
+    if sources := [path for path in cli_files if path.suffix == ".c"]:
+        flags = run("make", "-s", "print-cppflags", cwd=ROOT).splitlines()
+        for path in sources:
+            yield partial(_findings, "clang-tidy", "--quiet", path, "--", *flags)
+
+
+def _checks(files: list[Path]) -> Iterator[Check]:
+    by_language: dict[str, list[Path]] = {}
+    for path in files:
+        by_language.setdefault(_language(path), []).append(path)
+    if shell := by_language.get("shell"):
+        yield partial(_findings, "shellcheck", "--format=gcc", *shell)
+    if python := by_language.get("python"):
+        yield partial(_findings, "/usr/bin/python3", "-m", "flake8", *python)
+        if typed := [path for path in python if path.parts[0] == "scripts"]:
+            yield partial(_findings, "/usr/bin/python3", "-m", "mypy", *typed)
+    if c_files := by_language.get("c"):
+        yield from _c_checks(c_files)
+
+
+def _main() -> int:
+    parser = argparse.ArgumentParser(prog="scripts/lint", description=__doc__)
+    parser.add_argument("paths", nargs="*", type=Path, metavar="PATH")
+    wanted = [path.resolve() for path in parser.parse_args().paths] or [ROOT]
+    install("build", "lint")
+    project = _project_files()
+    files = []
+    for path in wanted:
+        if not (found := [file for file in project if (ROOT / file).is_relative_to(path)]):
+            raise UsageError(f"{path} is no file or folder of the project")
+        files += found
+    status = 0
+    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+        for findings in pool.map(lambda check: check(), _checks(sorted(set(files)))):
+            print(findings, end="", flush=True)
+            status |= bool(findings)
+    return status
+
+
+if __name__ == "__main__":
+    cli.main("lint", _main)
