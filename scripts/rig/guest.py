@@ -174,7 +174,8 @@ def _initramfs(target: Target, job: Job, machine: Machine) -> Initramfs:
     if machine.libraries:
         added = [file for path in job.add for file in path.rglob("*")]
         archive.add_libraries([*files.values(), *added], machine.libraries)
-    archive.add_bytes("/etc/passwd", b"root:x:0:0::/root:/bin/sh\nnobody:x:65534:65534::/:/bin/sh\n")
+    archive.add_bytes("/etc/passwd", b"root:x:0:0::/root:/bin/sh\n"
+                                     b"nobody:x:65534:65534::/:/bin/sh\n")
     archive.add_bytes("/etc/group", b"root:x:0:\nnogroup:x:65534:\n")
     relay = shlex.join([machine.channel, str(len(job.get)), *job.get, *_program(job)])
     archive.add_bytes("/init", os.fsencode(_INIT.format(work=WORK, steps="\n".join(steps),

@@ -45,10 +45,10 @@ def _findings(*command: Word) -> str:
 
 def _project_files() -> list[Path]:
     if (ROOT / ".git").exists():
-        names = run("git", "ls-files", "-z", "-co", "--exclude-standard", cwd=ROOT).split("\0")
+        names = run("git", "ls-files", "-z", "-co", "--exclude-standard", cwd=ROOT)
     else:
-        names = run("find", ".", "-path", "./build", "-prune", "-o", "-print0", cwd=ROOT).split("\0")
-    return [Path(name) for name in names if (ROOT / name).is_file()]
+        names = run("find", ".", "-path", "./build", "-prune", "-o", "-print0", cwd=ROOT)
+    return [Path(name) for name in names.split("\0") if (ROOT / name).is_file()]
 
 
 def _language(path: Path) -> str:
@@ -72,9 +72,14 @@ def upward_includes(path: Path, text: str) -> str:
 
 
 def _checkpatch(files: list[Path], ignored: list[str]) -> str:
-    return _findings("perl", debian.linux_source() / "scripts/checkpatch.pl", "--no-tree", "--quiet",
-                     "--terse", "--show-types", "--no-summary", "--ignore", ",".join(ignored),
-                     "--file", *files)
+    return _findings("perl", debian.linux_source() / "scripts/checkpatch.pl", "--no-tree",
+                     "--quiet", "--terse", "--show-types", "--no-summary",
+                     "--ignore", ",".join(ignored), "--file", *files)
+
+
+def _clang_format(files: list[Path]) -> str:
+    found = _findings("clang-format", "--dry-run", "-Werror", "--ferror-limit=1", *files)
+    return re.sub(r"code should be clang-formatted.*\n.*\n.*", "run clang-format -i on it", found)
 
 
 def _driver(target: str) -> str:
@@ -93,7 +98,7 @@ def _c_checks(files: list[Path]) -> Iterator[Check]:
     kernel = [path for path in files if path.parts[0] == "drivers"]
     others = [path for path in files if path not in kernel]
     cli_files = [path for path in files if path.parts[0] == "cli"]
-    yield partial(_findings, "clang-format", "--dry-run", "-Werror", *files)
+    yield partial(_clang_format, files)
     yield lambda: "".join(upward_includes(path, (ROOT / path).read_text()) for path in cli_files)
     if kernel:
         yield partial(_checkpatch, kernel, _CHECKPATCH_IGNORED)
@@ -134,7 +139,8 @@ def _main() -> int:
         files += found
     status = 0
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        for findings in pool.map(lambda check: check(), _checks(sorted(set(files)))):
+        for future in [pool.submit(check) for check in _checks(sorted(set(files)))]:
+            findings = future.result()
             print(findings, end="", flush=True)
             status |= bool(findings)
     return status

@@ -31,7 +31,7 @@ class Result:
     def section(self, name: str) -> "Result":
         """What the script printed between `section NAME` and its next `section`."""
         def cut(text: str) -> str:
-            parts = re.split(r"@@@ (.*)\n", text)
+            parts: list[str] = re.split(r"@@@ (.*)\n", text)
             return dict(zip(parts[1::2], parts[2::2]))[name]
         return Result(self.returncode, cut(self.stdout), cut(self.stderr), self.console)
 

@@ -54,7 +54,7 @@ def time_commands(commands: Mapping[str, Sequence[Word]], runs: int = 5, cwd: Pa
         for name, command in commands.items():
             before()
             samples[name].append(_time_once(command, cwd))
-    return {name: Timing(*map(statistics.median, zip(*taken[1:])))
+    return {name: Timing(*[statistics.median(row[i] for row in taken[1:]) for i in range(3)])
             for name, taken in samples.items()}
 
 
@@ -62,8 +62,8 @@ def beside_best(name: str, timings: Mapping[str, Timing], target: float | None =
                 what: str = "wall") -> Row:
     """Compares the first timing, ours, with the best of the others; `what` is a Timing field."""
     scale, unit = (1, "MB") if what == "memory" else (1000, "ms")
-    (_, ours), *peers = [(who, scale * getattr(timing, what)) for who, timing in timings.items()]
-    peer_name, peer = min(peers, key=lambda pair: pair[1])
+    (ours, _), *peers = [(scale * getattr(timing, what), who) for who, timing in timings.items()]
+    peer, peer_name = min(peers)
     return Row(name, unit, ours, peer, peer_name, target)
 
 
