@@ -2,6 +2,7 @@
 # make                    build/pmuctl
 # make SMALL=1            the static build for boards, on libc and libelf alone
 # make modules [KDIR=]    build/pmuctl_pmu.ko; ARCH and CROSS_COMPILE as for the kernel
+# make install            pmuctl, branch.h, man pages and completion, under DESTDIR and PREFIX
 # make check              the tests that need no guest
 # make lint               linters and type checkers
 
@@ -9,6 +10,7 @@ VERSION := 0.1.0
 BUILD ?= build
 PYTHON ?= /usr/bin/python3
 CFLAGS ?= -O2 -g
+PREFIX ?= /usr/local
 WERROR ?= -Werror
 KDIR ?= /lib/modules/$(shell uname -r)/build
 
@@ -29,7 +31,7 @@ endif
 
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)
 
-.PHONY: all modules check lint print-cppflags clean FORCE
+.PHONY: all modules install install-driver-source uninstall check lint print-cppflags clean FORCE
 .DELETE_ON_ERROR:
 
 all: $(BUILD)/pmuctl
@@ -69,6 +71,25 @@ modules: $(BUILD)/driver-source
 	cp -R $< $(BUILD)/modules
 	$(MAKE) -C $(KDIR) M=$(abspath $(BUILD)/modules) modules
 	find $(BUILD)/modules -name '*.ko' -exec cp {} $(BUILD) ';'
+
+$(BUILD)/man/pmuctl.1: $(BUILD)/pmuctl scripts/gen-manual
+	$(PYTHON) scripts/gen-manual $< $(@D)
+
+install: $(BUILD)/pmuctl $(BUILD)/man/pmuctl.1
+	install -D $(BUILD)/pmuctl "$(DESTDIR)$(PREFIX)/bin/pmuctl"
+	install -D -m644 include/pmu/branch.h "$(DESTDIR)$(PREFIX)/include/pmu/branch.h"
+	install -D -m644 -t "$(DESTDIR)$(PREFIX)/share/man/man1" $(BUILD)/man/*.1
+	install -D -m644 scripts/packaging/completion.bash \
+		"$(DESTDIR)$(PREFIX)/share/bash-completion/completions/pmuctl"
+
+uninstall:
+	cd "$(DESTDIR)$(PREFIX)" && rm -f bin/pmuctl include/pmu/branch.h share/man/man1/pmuctl.1 \
+		share/man/man1/pmuctl-*.1 share/bash-completion/completions/pmuctl
+
+# Where DKMS looks.
+install-driver-source: $(BUILD)/driver-source
+	mkdir -p "$(DESTDIR)/usr/src/pmuctl-$(VERSION)"
+	cp -R $</. "$(DESTDIR)/usr/src/pmuctl-$(VERSION)"
 
 lint:
 	scripts/lint

@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from . import cache
-from .host import RigError, Word, run
+from .host import RigError, Word, install, run
 
 _KEYRING = "/usr/share/keyrings/debian-archive-keyring.gpg"
 _INDEX_LIFE_SECONDS = 6 * 3600
@@ -128,6 +128,7 @@ def binaries(name: str, arch: str, packages: Sequence[str], dependencies: bool =
 def source(package: str) -> Path:
     """A cached source package, with Debian's patches applied. Copy it before changing it."""
     def fetch(folder: Path) -> None:
+        install("source")
         Archive("source").apt("apt-get", "source", "--download-only", "--only-source", package,
                               cwd=folder)
         downloads = list(folder.iterdir())
