@@ -13,7 +13,7 @@ uname -srm
 grep -H . /sys/bus/event_source/devices/*/{evidence}
 perf stat -e cycles,instructions {work}
 perf record -e cycles -o perf.data {work}
-perf report --stdio -i perf.data --sort symbol -q --percent-limit 2
+perf report --stdio -i perf.data -q --percent-limit 2
 pmuctl stat -e cycles,instructions {work}
 pmuctl record -e cycles -o pmuctl.data {work}
 pmuctl report -i pmuctl.data --percent-limit 2"""

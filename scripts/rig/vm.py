@@ -69,7 +69,10 @@ def _main() -> int:
     words = sys.argv[1:]
     split = words.index("--") if "--" in words else len(words)
     parser = _parser()
-    settings = vars(parser.parse_args(words[:split]))
+    known, unknown = parser.parse_known_args(words[:split])
+    if unknown:
+        parser.error(f"{unknown[0]} is no option; if it is the command, give it after --")
+    settings = vars(known)
     target, dump = TARGETS[settings.pop("target")], settings.pop("dump_dtb", None)
     job = Job(command=words[split + 1:], **settings)
     if dump:
