@@ -7,6 +7,8 @@
 
 #include "event/pmu.h"
 
+#define EVENT_MODIFIERS "ukhIGHpPSDWe"
+
 /* Times that perf lets users name like events. They are measured by the tool, not opened. */
 enum event_tool {
 	EVENT_TOOL_NONE,
@@ -25,6 +27,7 @@ struct event {
 	const struct pmu *pmu; /* NULL for software, tracepoint and breakpoint events, or no PMU */
 	char *unit;	       /* of count * scale: "msec"; NULL for a plain count */
 	double scale;
+	char *tracepoint_path; /* its folder in tracefs, or NULL */
 	/* Why this CPU cannot count it, or NULL. Do not open it: some drivers would count 0. */
 	char *lacking;
 
@@ -39,6 +42,7 @@ struct event {
 	u32 counters; /* bit n: it can use counter n of its PMU; 0: any counter, or it needs none */
 	enum event_tool tool;
 	bool chose_modes;  /* :u, :k or :h was given, so event_restrict_to_user() would overrule */
+	bool chose_host;   /* :G or :H was given */
 	bool sample_read;  /* :S */
 	bool weak_group;   /* :W: if the group does not fit, count its members apart */
 	bool most_precise; /* :P: lower attr.precise_ip from 3 until the event opens */
@@ -54,12 +58,18 @@ struct event_list {
 /* Appends the events of one -e option. Logs the cause and returns a negative errno to refuse it. */
 int event_list_parse(struct event_list *list, const char *text);
 
+/* Appends a copy of @event, as a group and a first copy of its own, and returns it. */
+struct event *event_list_add(struct event_list *list, const struct event *event);
+
 /* Drops the events from index @count on. */
 void event_list_truncate(struct event_list *list, size_t count);
 void event_list_free(struct event_list *list);
 
 /* Whether the event's PMU covers @cpu. */
 bool event_runs_on(const struct event *event, int cpu);
+
+/* Appends @modifiers to the name, as perf would spell them. */
+void event_add_to_name(struct event *event, const char *modifiers);
 
 /* Leaves out the kernel and the hypervisor, and adds the "u" modifier to the name. */
 void event_restrict_to_user(struct event *event);

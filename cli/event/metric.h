@@ -5,12 +5,20 @@
 
 #include "event/event.h"
 
+struct table_metric;
+
+/* One word of a formula in postfix form. */
+struct metric_step {
+	char operation; /* '#' pushes @value; '$' pushes @value times the count of @event */
+	double value;
+	size_t event;
+};
+
 struct metric {
-	char *name;	    /* "ipc"; "retiring [armv8_cortex_a78]" if it is for one cluster */
-	const char *unit;   /* "per cycle", "% of slots" or "" */
-	size_t shown_with;  /* index of the event beside which perf would print it */
-	VEC(size_t) events; /* index of each event in the formula, always a first copy */
-	const char *formula;
+	char *name;	   /* "ipc"; "retiring [armv8_cortex_a78]" if it is for one cluster */
+	const char *unit;  /* "per cycle", "% of slots" or "" */
+	size_t shown_with; /* index of the event beside which perf would print it */
+	VEC(struct metric_step) steps;
 	double scale;
 };
 
@@ -26,6 +34,9 @@ struct metric_list {
  */
 int metric_list_parse(struct metric_list *metrics, struct event_list *events, const char *text);
 void metric_list_free(struct metric_list *metrics);
+
+/* Why @pmu, which may be NULL, cannot give @metric, for the caller to free; NULL if it can. */
+char *metric_obstacle(const struct table_metric *metric, struct pmu *pmu);
 
 /*
  * @counts is indexed like the event list. At each first copy it holds the count, corrected for

@@ -4,6 +4,9 @@
 #define PMUCTL_EVENT_PMU_H
 
 #include "event/cpus.h"
+#include "event/folder.h"
+
+struct cpu_table;
 
 struct pmu {
 	char *name;
@@ -12,11 +15,18 @@ struct pmu {
 	bool is_core;	      /* counts inside CPUs; big.LITTLE has one for each cluster */
 	bool is_uncore;	      /* counts for no task: open it with pid -1, on each of @cpus */
 	struct cpu_list cpus; /* where its events can be opened; empty: anywhere */
+
+	/* Filled by the functions below when first asked for. */
+	const struct cpu_table *table;
+	u32 midr;
+	struct name_list event_names;
+	bool loaded, listed_events;
 };
 
 /* All zeroes is a set that has read nothing yet. Its PMUs stay where they are until freed. */
 struct pmu_set {
 	VEC(struct pmu) all;
+	size_t core_count;
 	bool scanned;
 };
 
@@ -25,6 +35,22 @@ const char *sysfs_root(void);
 /* Fills @set->all, once, in order of name with the core PMUs first. */
 void pmu_set_scan(struct pmu_set *set);
 void pmu_set_free(struct pmu_set *set);
+
+/* The same, but a PMU that is not a core's has only its name and path until pmu_load(). */
+void pmu_set_scan_cores(struct pmu_set *set);
+void pmu_load(struct pmu *pmu);
+
+#define pmu_set_for_each_core(pmu, set) \
+	for (struct pmu *pmu = (set)->all.items; pmu != (set)->all.items + (set)->core_count; pmu++)
+
+/* The table of its CPUs; the generic table if there is none. Sets @pmu->midr on Arm. */
+const struct cpu_table *pmu_table(struct pmu *pmu);
+
+/* Fills @pmu->event_names, once, from its events/ folder. */
+void pmu_list_events(struct pmu *pmu);
+
+/* How events/ spells @name, or NULL. */
+const char *pmu_find_event(struct pmu *pmu, const char *name);
 
 /*
  * One of the files that only our driver has, such as "overflow_mode", "overflow_reason" or

@@ -1,0 +1,365 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "event/encode.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <string.h>
+
+#include "base/file.h"
+#include "base/log.h"
+
+#define OWN_TERMS "config config1 config2 name period freq"
+#define PERF_ONLY_TERMS                                                                       \
+	",call-graph,stack-size,max-stack,time,inherit,no-inherit,overwrite,no-overwrite,nr," \
+	"percore,branch_type,aux-output,aux-sample-size,metric-id,"
+
+/* Spellings of the parts of "L1-dcache-load-misses", by their number in the kernel's ABI. */
+static const char cache_parts[3][PERF_COUNT_HW_CACHE_MAX][56] = {
+	{ "L1-dcache l1-d l1d L1-data", "L1-icache l1-i l1i L1-instruction", "LLC L2",
+	  "dTLB d-tlb Data-TLB", "iTLB i-tlb Instruction-TLB", "branch bpu btb bpc", "node" },
+	{ "load loads read", "store stores write",
+	  "prefetch prefetches speculative-read speculative-load" },
+	{ "refs Reference ops access", "misses miss" },
+};
+
+/* Takes one part and its dash off @name. Returns the part's number, or -1. */
+static int take_cache_part(const char **name, int part)
+{
+	for (int number = 0; number < PERF_COUNT_HW_CACHE_MAX; number++) {
+		for (const char *word = cache_parts[part][number]; *word; word += *word == ' ') {
+			size_t length = strcspn(word, " ");
+
+			if (!strncasecmp(*name, word, length) && strchr("-", (*name)[length])) {
+				*name += length + ((*name)[length] && (*name)[length + 1]);
+				return number;
+			}
+			word += length;
+		}
+	}
+	return -1;
+}
+
+const struct table_event *generic_find(const char *name)
+{
+	const struct table_event *known = table_find_event(table_generic(), name, NULL);
+	int cache, operation, result;
+
+	if (known)
+		return known;
+	cache = take_cache_part(&name, 0);
+	operation = take_cache_part(&name, 1);
+	result = take_cache_part(&name, 2);
+	if (operation < 0)
+		operation = take_cache_part(&name, 1);
+	if (cache < 0 || *name)
+		return NULL;
+	return table_find_code(table_generic(), PERF_TYPE_HW_CACHE,
+			       cache | MAX(operation, 0) << 8 | MAX(result, 0) << 16, NULL);
+}
+
+bool pmu_has_event(struct pmu *pmu, const struct table_event *known, bool listed)
+{
+	return known->in_sysfs ? !!pmu_find_event(pmu, table_text(known->name)) : listed;
+}
+
+s64 generic_code(struct pmu *pmu, u32 type, u64 config)
+{
+	const struct table_generic *generic;
+
+	for (size_t i = 0; (generic = table_generic_at(pmu_table(pmu), i)); i++) {
+		const struct table_event *known;
+
+		if (generic->type != type || generic->config != config ||
+		    (generic->pmu && strcmp(table_text(generic->pmu), pmu->name) != 0))
+			continue;
+		known = table_find_code(pmu->table, PERF_TYPE_RAW, generic->code, NULL);
+		if (!known || pmu_has_event(pmu, known, true))
+			return generic->code;
+	}
+	return -1;
+}
+
+static bool digits_parse(const char *digits, int base, u64 *number)
+{
+	char *end;
+
+	errno = 0;
+	*number = strtoull(digits, &end, base);
+	return isxdigit((u8)*digits) && !*end && !errno;
+}
+
+bool number_parse(const char *text, u64 *number)
+{
+	return digits_parse(text, strncasecmp(text, "0x", 2) ? 10 : 16, number);
+}
+
+bool raw_code_parse(const char *name, u64 *code)
+{
+	return tolower((u8)*name) == 'r' && digits_parse(name + 1, 16, code);
+}
+
+static void set_lacking(struct event *event, char *reason)
+{
+	free(event->lacking);
+	event->lacking = reason;
+}
+
+/* Only a machine's one core PMU gets generic events by their type alone. */
+static void encode_generic(struct event *event, struct pmu *pmu, const struct table_event *generic)
+{
+	s64 code = generic_code(pmu, generic->type, generic->code);
+
+	if (code >= 0) {
+		/* Arm's drivers take a PMU's type in a generic config only from Linux 6.6 on. */
+		event->attr.config = code;
+	} else if (pmu->table->generics.count) {
+		set_lacking(event, must_format("%s has no event that means %s", pmu->name,
+					       table_text(generic->name)));
+	} else {
+		event->attr.type = generic->type;
+		event->attr.config = generic->code;
+		if (pmu->cpus.count)
+			event->attr.config |= (u64)pmu->type << 32;
+	}
+}
+
+static char *explain_lack(struct pmu *pmu, const struct table_event *known)
+{
+	const char *name = table_text(known->name);
+
+	if (known->in_sysfs)
+		return must_format(
+			"this CPU does not implement %s: the driver of %s does not list it", name,
+			pmu->name);
+	if (pmu->table->id_words)
+		return must_format("%s cannot count %s (0x%x)", table_text(pmu->table->name), name,
+				   known->code);
+	return must_format("%s is optional, and there is no table for this core (MIDR 0x%08x)\n"
+			   "if the core's manual lists the event, ask for r%x",
+			   name, pmu->midr, known->code);
+}
+
+/* Cuts the next "key=value" off @terms. A value in quotes may hold commas. */
+static char *take_term(char **terms, char **value)
+{
+	char *key = *terms + strspn(*terms, " "), *end = key + strcspn(key, "=,");
+
+	*value = NULL;
+	if (*end == '=') {
+		*end++ = '\0';
+		*value = end;
+		if (*end == '\'' && strchr(end + 1, '\'')) {
+			end = strchr(++*value, '\'');
+			*end++ = '\0';
+		}
+		end += strcspn(end, ",");
+	}
+	*terms = end + !!*end;
+	*end = '\0';
+	return key;
+}
+
+char *terms_value(const char *terms, const char *key)
+{
+	char *copy = must_strdup(terms), *rest = copy, *found = NULL, *value;
+
+	while (*rest && !found)
+		if (!strcmp(take_term(&rest, &value), key) && value)
+			found = must_strdup(value);
+	free(copy);
+	return found;
+}
+
+static __u64 *config_field(struct event *event, const char *name)
+{
+	if (!strcmp(name, "config"))
+		return &event->attr.config;
+	if (!strcmp(name, "config1"))
+		return &event->attr.config1;
+	return strcmp(name, "config2") ? NULL : &event->attr.config2;
+}
+
+/* Spreads @value over the bits that @format names, as in "config:0-7,32-35". */
+static int set_field(struct event *event, const char *key, char *format, u64 value)
+{
+	__u64 *field = config_field(event, strsep(&format, ":"));
+	struct cpu_list bits = { 0 };
+	int error = -EINVAL;
+	u64 rest = value;
+
+	if (!field || !format || cpu_list_parse(&bits, format) || bits.items[bits.count - 1] > 63) {
+		log_error("'%s': pmuctl cannot use the format of '%s' in sysfs", event->name, key);
+		goto out;
+	}
+	vec_for_each(bit, &bits) {
+		*field = (*field & ~(1ULL << *bit)) | (rest & 1) << *bit;
+		rest >>= 1;
+	}
+	if (rest)
+		log_error("'%s': %s=0x%llx is too large; the most is 0x%llx", event->name, key,
+			  value, (1ULL << bits.count) - 1);
+	else
+		error = 0;
+out:
+	vec_free(&bits);
+	return error;
+}
+
+/* A term that takes a number. Returns 1 if there is no such term. */
+static int encode_number(struct event *event, struct pmu *pmu, const char *key, const char *value)
+{
+	bool is_rate = !strcmp(key, "period") || !strcmp(key, "freq");
+	char *format = pmu && *key ? file_read_text("%s/format/%s", pmu->path, key) : NULL;
+	__u64 *field = config_field(event, key);
+	u64 number = 1;
+	int error = 0;
+
+	if (!format && !field && !is_rate)
+		return 1;
+	if (value ? !number_parse(value, &number) : !format) {
+		log_error("'%s': %s needs a number, as in %s=0x11", event->name, key, key);
+		error = -EINVAL;
+	} else if (is_rate && (s64)number <= 0) {
+		log_error("'%s': the %s must be from 1 to 2^63 - 1", event->name, key);
+		error = -EINVAL;
+	} else if (is_rate) {
+		event->attr.sample_period = number;
+		event->attr.freq = *key == 'f';
+	} else if (field) {
+		*field = number;
+	} else {
+		error = set_field(event, key, format, number);
+	}
+	free(format);
+	return error;
+}
+
+/* sysfs defines an event by terms. Where one says "?", @user_terms must give the value. */
+static int encode_sysfs_event(struct event *event, struct pmu *pmu, const char *name,
+			      const char *user_terms)
+{
+	char *terms = file_read_text("%s/events/%s", pmu->path, name), *rest = terms, *value;
+	char *scale = file_read_text("%s/events/%s.scale", pmu->path, name);
+	int error = terms ? 0 : 1;
+
+	while (!error && *rest) {
+		char *key = take_term(&rest, &value), *given = terms_value(user_terms, key);
+
+		if (!given && value && !strcmp(value, "?")) {
+			log_error("'%s' needs a value for %s, as in %s/%s,%s=0/", event->name, key,
+				  pmu->name, name, key);
+			error = -EINVAL;
+		} else {
+			error = encode_number(event, pmu, key, given ?: value);
+		}
+		free(given);
+	}
+	if (error > 0)
+		log_error("cannot make sense of %s/events/%s", pmu->path, name);
+	free(event->unit);
+	event->unit = file_read_text("%s/events/%s.unit", pmu->path, name);
+	event->scale = scale ? strtod(scale, NULL) : 1;
+	free(scale);
+	free(terms);
+	return error ? -EINVAL : 0;
+}
+
+int event_encode_name(struct event *event, struct pmu *pmu, const char *name, const char *terms)
+{
+	const struct table_event *generic = pmu->is_core ? generic_find(name) : NULL, *known;
+	const char *in_sysfs = pmu_find_event(pmu, name);
+	bool listed;
+	u64 code;
+
+	if (in_sysfs)
+		return encode_sysfs_event(event, pmu, in_sysfs, terms);
+	if (generic && generic_needs_pmu(generic->type)) {
+		encode_generic(event, pmu, generic);
+		return 0;
+	}
+	known = table_find_event(pmu_table(pmu), name, &listed);
+	if (known && known->type == PERF_TYPE_RAW) {
+		event->attr.config = known->code;
+		if (!pmu_has_event(pmu, known, listed))
+			set_lacking(event, explain_lack(pmu, known));
+		return 0;
+	}
+	if (!raw_code_parse(name, &code))
+		return 1;
+	event->attr.config = code;
+	return 0;
+}
+
+void nearest_offer_events(struct nearest *nearest, struct pmu *pmu)
+{
+	const struct cpu_table *table = pmu ? pmu_table(pmu) : table_generic();
+	const struct table_event *known;
+	bool listed;
+
+	if (pmu) {
+		pmu_list_events(pmu);
+		vec_for_each(name, &pmu->event_names)
+			nearest_offer(nearest, *name);
+		if (table == table_generic())
+			return;
+	}
+	for (size_t i = 0; (known = table_event_at(table, i, &listed)); i++) {
+		if (listed) {
+			nearest_offer(nearest, table_text(known->name));
+			nearest_offer(nearest, table_text(known->alias_words));
+		}
+	}
+}
+
+static void log_unknown_term(const struct event *event, struct pmu *pmu, const char *key)
+{
+	char *framed = must_format(",%s,", key);
+	struct nearest nearest = { key };
+	struct name_list fields = { 0 };
+
+	nearest_offer(&nearest, OWN_TERMS);
+	if (pmu) {
+		name_list_add_folder(&fields, pmu->path, "format");
+		vec_for_each(field, &fields)
+			nearest_offer(&nearest, *field);
+		nearest_offer_events(&nearest, pmu);
+	}
+	if (strstr(PERF_ONLY_TERMS, framed))
+		log_error("'%s': pmuctl does not have perf's term '%s'\n"
+			  "its options, such as --call-graph, apply to every event",
+			  event->name, key);
+	else
+		log_error("'%s': unknown %s '%s'%s", event->name, pmu ? "event or term" : "term",
+			  key, nearest.hint);
+	name_list_free(&fields);
+	free(framed);
+}
+
+int event_encode_terms(struct event *event, struct pmu *pmu, const char *terms)
+{
+	char *copy = must_strdup(terms), *rest = copy, *value;
+	int error = 0, names = 0;
+
+	while (*rest && !error) {
+		char *key = take_term(&rest, &value);
+
+		if (!strcmp(key, "name") && value && *value)
+			continue;
+		if (!strcmp(key, "event") && value && isalpha((u8)*value)) {
+			key = value;
+			value = NULL;
+		}
+		error = encode_number(event, pmu, key, value);
+		if (error > 0 && pmu && !value) {
+			error = event_encode_name(event, pmu, key, terms);
+			names += !error;
+		}
+		if (error > 0)
+			log_unknown_term(event, pmu, key);
+	}
+	if (names > 1)
+		log_error("'%s' names two events; give each its own %s/.../", event->name,
+			  pmu->name);
+	free(copy);
+	return error || names > 1 ? -EINVAL : 0;
+}

@@ -1,0 +1,102 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "event/event.h"
+
+#include <linux/hw_breakpoint.h>
+#include <string.h>
+
+#include "event/table.h"
+
+static char *copy_or_null(const char *text)
+{
+	return text ? must_strdup(text) : NULL;
+}
+
+struct event *event_list_add(struct event_list *list, const struct event *event)
+{
+	struct event *copy = vec_push(list, *event);
+
+	copy->name = copy_or_null(copy->name);
+	copy->unit = copy_or_null(copy->unit);
+	copy->lacking = copy_or_null(copy->lacking);
+	copy->tracepoint_path = copy_or_null(copy->tracepoint_path);
+	copy->leader = list->count - 1;
+	copy->first_copy = copy->leader;
+	return copy;
+}
+
+void event_list_truncate(struct event_list *list, size_t count)
+{
+	while (list->count > count) {
+		struct event *event = &list->items[--list->count];
+
+		free(event->name);
+		free(event->unit);
+		free(event->lacking);
+		free(event->tracepoint_path);
+	}
+}
+
+void event_list_free(struct event_list *list)
+{
+	event_list_truncate(list, 0);
+	pmu_set_free(&list->pmus);
+	vec_free(list);
+}
+
+bool event_runs_on(const struct event *event, int cpu)
+{
+	return !event->pmu || !event->pmu->cpus.count || cpu_list_has(&event->pmu->cpus, cpu);
+}
+
+void event_add_to_name(struct event *event, const char *modifiers)
+{
+	char *name = event->name, *tail = strrchr(name, ':');
+	bool open = strchr(name, '/') || (tail && !tail[1 + strspn(tail + 1, EVENT_MODIFIERS)]);
+
+	event->name = must_format("%s%s%s", name, open ? "" : ":", modifiers);
+	free(name);
+}
+
+void event_restrict_to_user(struct event *event)
+{
+	if (event->attr.exclude_kernel && event->attr.exclude_hv)
+		return;
+	event->attr.exclude_kernel = 1;
+	event->attr.exclude_hv = 1;
+	event_add_to_name(event, "u");
+}
+
+static char *plain_attr_name(const struct perf_event_attr *attr)
+{
+	bool generic = attr->type == PERF_TYPE_HARDWARE || attr->type == PERF_TYPE_HW_CACHE;
+	/* The upper half of a generic event's config may name a PMU. */
+	u64 config = generic ? (u32)attr->config : attr->config;
+	const struct table_event *known =
+		table_find_code(table_generic(), attr->type, config, NULL);
+
+	if (known && attr->type < PERF_TYPE_MAX)
+		return must_strdup(table_text(known->name));
+	if (attr->type == PERF_TYPE_RAW)
+		return must_format("raw 0x%llx", config);
+	if (attr->type == PERF_TYPE_TRACEPOINT)
+		return must_format("tracepoint %llu", config);
+	if (attr->type == PERF_TYPE_BREAKPOINT)
+		return must_format("mem:0x%llx:%s%s%s", (u64)attr->bp_addr,
+				   attr->bp_type & HW_BREAKPOINT_R ? "r" : "",
+				   attr->bp_type & HW_BREAKPOINT_W ? "w" : "",
+				   attr->bp_type & HW_BREAKPOINT_X ? "x" : "");
+	return must_format("type %u config 0x%llx", attr->type, config);
+}
+
+char *event_attr_name(const struct perf_event_attr *attr)
+{
+	bool filtered = attr->exclude_user || attr->exclude_kernel || attr->exclude_hv;
+	char *plain = plain_attr_name(attr), *name;
+
+	name = must_format("%s%s%s%s%s%.*s", plain, filtered || attr->precise_ip ? ":" : "",
+			   filtered && !attr->exclude_kernel ? "k" : "",
+			   filtered && !attr->exclude_user ? "u" : "",
+			   filtered && !attr->exclude_hv ? "h" : "", (int)attr->precise_ip, "ppp");
+	free(plain);
+	return name;
+}

@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef PMUCTL_EVENT_FOLDER_H
+#define PMUCTL_EVENT_FOLDER_H
+
+#include "base/vec.h"
+
+struct name_list {
+	char **items;
+	size_t count, capacity;
+};
+
+/* Appends the names in a folder, sorted, without hidden ones. Returns a negative errno or 0. */
+int name_list_add_folder(struct name_list *names, const char *path, const char *subfolder);
+void name_list_free(struct name_list *names);
+
+#endif

@@ -1,0 +1,141 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "event/pmu.h"
+
+#include <fnmatch.h>
+#include <string.h>
+
+#include "base/file.h"
+#include "event/table.h"
+
+#define DEVICES "bus/event_source/devices"
+
+const char *sysfs_root(void)
+{
+	const char *root = getenv("SYSFS_PATH");
+
+	return root && *root ? root : "/sys";
+}
+
+static bool read_cpus(struct pmu *pmu, const char *file)
+{
+	char *text = file_read_text("%s/%s", pmu->path, file);
+	bool found = text && !cpu_list_parse(&pmu->cpus, text);
+
+	free(text);
+	return found;
+}
+
+void pmu_load(struct pmu *pmu)
+{
+	if (pmu->loaded)
+		return;
+	pmu->loaded = true;
+	pmu->type = file_read_number(-1, "%s/type", pmu->path);
+	pmu->is_uncore = !pmu->is_core && read_cpus(pmu, "cpumask");
+}
+
+void pmu_set_scan_cores(struct pmu_set *set)
+{
+	struct name_list names = { 0 };
+
+	if (set->scanned)
+		return;
+	set->scanned = true;
+	name_list_add_folder(&names, sysfs_root(), DEVICES);
+	vec_for_each(name, &names) {
+		struct pmu pmu = { *name, must_format("%s/" DEVICES "/%s", sysfs_root(), *name) };
+		struct pmu *last = vec_push(&set->all, pmu), *place;
+
+		pmu.is_core = read_cpus(&pmu, "cpus") || !strcmp(pmu.name, "cpu");
+		place = pmu.is_core ? &set->all.items[set->core_count++] : last;
+		memmove(place + 1, place, (last - place) * sizeof(pmu));
+		*place = pmu;
+	}
+	vec_free(&names);
+	pmu_set_for_each_core(pmu, set) pmu_load(pmu);
+}
+
+void pmu_set_scan(struct pmu_set *set)
+{
+	pmu_set_scan_cores(set);
+	vec_for_each(pmu, &set->all)
+		pmu_load(pmu);
+}
+
+void pmu_set_free(struct pmu_set *set)
+{
+	vec_for_each(pmu, &set->all) {
+		free(pmu->name);
+		free(pmu->path);
+		vec_free(&pmu->cpus);
+		name_list_free(&pmu->event_names);
+	}
+	vec_free(&set->all);
+	*set = (struct pmu_set){ 0 };
+}
+
+/* The MIDR of the first or last of its CPUs that is online. */
+static u32 read_midr(const struct pmu *pmu, bool last)
+{
+	u32 midr = 0;
+
+	for (size_t i = 0; i < pmu->cpus.count && !midr; i++)
+		midr = file_read_number(
+			0, "%s/devices/system/cpu/cpu%d/regs/identification/midr_el1", sysfs_root(),
+			pmu->cpus.items[last ? pmu->cpus.count - 1 - i : i]);
+	return midr;
+}
+
+const struct cpu_table *pmu_table(struct pmu *pmu)
+{
+	if (pmu->table)
+		return pmu->table;
+	if (pmu->is_core && !fnmatch("armv[89]_*", pmu->name, 0)) {
+		pmu->midr = read_midr(pmu, false);
+		/* Some device trees give unlike clusters one PMU. No core's own codes fit then. */
+		if (table_by_midr(pmu->midr) != table_by_midr(read_midr(pmu, true)))
+			pmu->midr = 0;
+		pmu->table = table_by_midr(pmu->midr);
+	} else if (pmu->is_core) {
+		pmu->table = table_by_name(pmu->name);
+	}
+	if (!pmu->table)
+		pmu->table = table_generic();
+	return pmu->table;
+}
+
+static bool describes_another_file(const char *name)
+{
+	const char *suffix = strrchr(name, '.');
+
+	return suffix && (!strcmp(suffix, ".scale") || !strcmp(suffix, ".unit") ||
+			  !strcmp(suffix, ".per-pkg") || !strcmp(suffix, ".snapshot"));
+}
+
+void pmu_list_events(struct pmu *pmu)
+{
+	struct name_list files = { 0 };
+
+	if (pmu->listed_events)
+		return;
+	pmu->listed_events = true;
+	name_list_add_folder(&files, pmu->path, "events");
+	vec_for_each(file, &files)
+		if (!describes_another_file(*file))
+			vec_push(&pmu->event_names, must_strdup(*file));
+	name_list_free(&files);
+}
+
+const char *pmu_find_event(struct pmu *pmu, const char *name)
+{
+	pmu_list_events(pmu);
+	vec_for_each(known, &pmu->event_names)
+		if (!strcasecmp(*known, name))
+			return *known;
+	return NULL;
+}
+
+char *pmu_read_driver_file(const struct pmu *pmu, const char *file)
+{
+	return file_read_text("%s/pmuctl/%s", pmu->path, file);
+}
