@@ -31,6 +31,7 @@ struct pmu_set {
 };
 
 const char *sysfs_root(void);
+bool sysfs_has(const char *path);
 
 /* Fills @set->all, once, in order of name with the core PMUs first. */
 void pmu_set_scan(struct pmu_set *set);

@@ -26,4 +26,19 @@ char *diagnose_mmap(int error, size_t rings, size_t bytes);
 /* Why kernel addresses are hidden from this user, or NULL if they are not. */
 char *diagnose_kernel_symbols(void);
 
+/* Why perf_event_open() cannot be called at all, or NULL if it can. */
+char *diagnose_system_call(void);
+
+/* Why a user without privilege may not do @activity, or NULL if the level is at most @needed. */
+char *diagnose_paranoid(const char *activity, int needed);
+
+/* Why sysfs has no core PMU: the firmware, the hypervisor or the driver. Never NULL. */
+char *diagnose_missing_pmu(void);
+
+/* @symptom, and how to give @pmu a working overflow interrupt. Never NULL. */
+char *diagnose_interrupt(const struct pmu *pmu, const char *symptom);
+
+/* That descriptors are too few. Never NULL. */
+char *diagnose_descriptors(void);
+
 #endif
