@@ -59,7 +59,8 @@ const struct table_event *generic_find(const char *name)
 
 bool pmu_has_event(struct pmu *pmu, const struct table_event *known, bool listed)
 {
-	return known->in_sysfs ? !!pmu_find_event(pmu, table_text(known->name)) : listed;
+	return known->in_sysfs && pmu->path ? !!pmu_find_event(pmu, table_text(known->name)) :
+					      listed;
 }
 
 s64 generic_code(struct pmu *pmu, u32 type, u64 config)
@@ -68,12 +69,13 @@ s64 generic_code(struct pmu *pmu, u32 type, u64 config)
 
 	for (size_t i = 0; (generic = table_generic_at(pmu_table(pmu), i)); i++) {
 		const struct table_event *known;
+		bool listed;
 
 		if (generic->type != type || generic->config != config ||
 		    (generic->pmu && strcmp(table_text(generic->pmu), pmu->name) != 0))
 			continue;
-		known = table_find_code(pmu->table, PERF_TYPE_RAW, generic->code, NULL);
-		if (!known || pmu_has_event(pmu, known, true))
+		known = table_find_code(pmu->table, PERF_TYPE_RAW, generic->code, &listed);
+		if (!known || pmu_has_event(pmu, known, listed || generic->pmu))
 			return generic->code;
 	}
 	return -1;

@@ -1,8 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "event/event.h"
 
+#include <errno.h>
 #include <linux/hw_breakpoint.h>
 #include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include "event/table.h"
 
@@ -64,6 +67,13 @@ void event_restrict_to_user(struct event *event)
 	event->attr.exclude_kernel = 1;
 	event->attr.exclude_hv = 1;
 	event_add_to_name(event, "u");
+}
+
+int event_attr_open(const struct perf_event_attr *attr, int pid, int cpu, int group)
+{
+	long fd = syscall(SYS_perf_event_open, attr, pid, cpu, group, PERF_FLAG_FD_CLOEXEC);
+
+	return fd < 0 ? -errno : (int)fd;
 }
 
 static char *plain_attr_name(const struct perf_event_attr *attr)

@@ -74,6 +74,9 @@ void event_add_to_name(struct event *event, const char *modifiers);
 /* Leaves out the kernel and the hypervisor, and adds the "u" modifier to the name. */
 void event_restrict_to_user(struct event *event);
 
+/* perf_event_open(), closed on exec. Returns a descriptor or a negative errno. */
+int event_attr_open(const struct perf_event_attr *attr, int pid, int cpu, int group);
+
 /* perf's name for an event of which nothing else is known, for the caller to free. */
 char *event_attr_name(const struct perf_event_attr *attr);
 

@@ -16,7 +16,7 @@ static const struct cpu_table *table_of(struct pmu *pmu)
 
 static double read_slots(const struct pmu *pmu)
 {
-	return pmu ? (double)file_read_number(0, "%s/caps/slots", pmu->path) : 0;
+	return pmu && pmu->path ? (double)file_read_number(0, "%s/caps/slots", pmu->path) : 0;
 }
 
 static bool can_count(struct pmu *pmu, const char *name)
@@ -46,8 +46,8 @@ char *metric_obstacle(const struct table_metric *metric, struct pmu *pmu)
 			obstacle = must_format("it needs %s, which %s cannot count", word + 1,
 					       pmu ? pmu->name : "a machine with no hardware PMU");
 		else if (*word == '#' && !read_slots(pmu))
-			obstacle =
-				must_strdup("the CPU does not say how many slots it has a cycle");
+			obstacle = must_strdup(
+				"the number of slots in a cycle is not known for this CPU");
 	}
 	free(words);
 	return obstacle;
@@ -146,7 +146,7 @@ static bool is_shared(const struct table_metric *known, struct pmu_set *pmus)
 		const struct table_metric *other;
 		size_t i = 0;
 
-		while ((other = table_metric_at(pmu_table(pmu), i, NULL)) &&
+		while ((other = table_metric_at(pmu_table(pmu), i)) &&
 		       (other->name != known->name || other->program != known->program))
 			i++;
 		if (!other || !can_give(known, pmu))
@@ -169,9 +169,9 @@ static int add_matches(struct metric_list *metrics, struct event_list *events, s
 	const struct table_metric *known;
 	int error = 0;
 
-	for (size_t i = 0; !error && (known = table_metric_at(table_of(pmu), i, NULL)); i++) {
-		if (!table_words_have(known->name, word) &&
-		    !table_words_have(known->group_words, word)) {
+	for (size_t i = 0; !error && (known = table_metric_at(table_of(pmu), i)); i++) {
+		if (!words_have(table_text(known->name), word) &&
+		    !words_have(table_text(known->group_words), word)) {
 			nearest_offer(&search->nearest, table_text(known->name));
 			nearest_offer(&search->nearest, table_text(known->group_words));
 		} else if (can_give(known, pmu)) {

@@ -72,6 +72,14 @@ void pmu_set_scan(struct pmu_set *set)
 		pmu_load(pmu);
 }
 
+void pmu_set_imagine(struct pmu_set *set, const struct cpu_table *table)
+{
+	vec_push(&set->all, (struct pmu){ must_strdup(table_text(table->name)), .is_core = true,
+					  .table = table, .loaded = true, .listed_events = true });
+	set->core_count = 1;
+	set->scanned = true;
+}
+
 void pmu_set_free(struct pmu_set *set)
 {
 	vec_for_each(pmu, &set->all) {

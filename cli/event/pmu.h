@@ -41,6 +41,9 @@ void pmu_set_free(struct pmu_set *set);
 void pmu_set_scan_cores(struct pmu_set *set);
 void pmu_load(struct pmu *pmu);
 
+/* Makes an empty @set that of a machine with just the CPU of @table. Its PMU has no path. */
+void pmu_set_imagine(struct pmu_set *set, const struct cpu_table *table);
+
 #define pmu_set_for_each_core(pmu, set) \
 	for (struct pmu *pmu = (set)->all.items; pmu != (set)->all.items + (set)->core_count; pmu++)
 

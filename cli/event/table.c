@@ -17,11 +17,11 @@ const char *table_text(u32 offset)
 	return &strings[offset];
 }
 
-bool table_words_have(u32 words, const char *word)
+bool words_have(const char *words, const char *word)
 {
 	size_t wanted = strlen(word);
 
-	for (const char *at = table_text(words); *at; at += *at == ' ') {
+	for (const char *at = words; *at; at += *at == ' ') {
 		size_t length = strcspn(at, " ");
 
 		if (length == wanted && !strncasecmp(at, word, length))
@@ -52,8 +52,8 @@ const struct cpu_table *table_generic(void)
 const struct cpu_table *table_by_name(const char *name)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(tables); i++)
-		if (table_words_have(tables[i].name_words, name) ||
-		    table_words_have(tables[i].id_words, name))
+		if (words_have(table_text(tables[i].name_words), name) ||
+		    words_have(table_text(tables[i].id_words), name))
 			return &tables[i];
 	return NULL;
 }
@@ -97,10 +97,9 @@ const struct table_event *table_event_at(const struct cpu_table *table, size_t i
 	return member < 0 ? NULL : &events[member];
 }
 
-const struct table_metric *table_metric_at(const struct cpu_table *table, size_t index,
-					   bool *listed)
+const struct table_metric *table_metric_at(const struct cpu_table *table, size_t index)
 {
-	int member = member_at(table->metrics, index, listed);
+	int member = member_at(table->metrics, index, NULL);
 
 	return member < 0 ? NULL : &metrics[member];
 }
@@ -117,7 +116,7 @@ const struct table_event *table_find_event(const struct cpu_table *table, const 
 
 	for (size_t i = 0; (event = table_event_at(table, i, listed)); i++)
 		if (!strcasecmp(table_text(event->name), name) ||
-		    table_words_have(event->alias_words, name))
+		    words_have(table_text(event->alias_words), name))
 			break;
 	return event;
 }

@@ -44,7 +44,7 @@ struct cpu_table {
 };
 
 const char *table_text(u32 offset);
-bool table_words_have(u32 words, const char *word);
+bool words_have(const char *words, const char *word);
 
 /* Splits "100% of slots" into its number, which is 1 if there is no text, and its unit. */
 const char *table_unit(u32 scale_unit, double *scale);
@@ -60,8 +60,7 @@ bool midr_matches(u32 id, u32 midr);
 /* Each returns NULL past the last. @listed may be NULL. */
 const struct cpu_table *table_at(size_t index);
 const struct table_event *table_event_at(const struct cpu_table *table, size_t index, bool *listed);
-const struct table_metric *table_metric_at(const struct cpu_table *table, size_t index,
-					   bool *listed);
+const struct table_metric *table_metric_at(const struct cpu_table *table, size_t index);
 const struct table_generic *table_generic_at(const struct cpu_table *table, size_t index);
 
 const struct table_event *table_find_event(const struct cpu_table *table, const char *name,

@@ -79,8 +79,8 @@ def cli_header(tables: list[Table]) -> str:
                    int(e.in_sysfs)): listed for e, listed in table.events.items()})
         metric_span = span(metrics, {
             braces(*map(text, (m.name, m.groups.replace(";", " "), m.brief, m.formula,
-                               " ".join(m.program), m.scale_unit))): listed
-            for m, listed in table.metrics.items()})
+                               " ".join(m.program), m.scale_unit))): True
+            for m in table.metrics})
         mapped = tuple(braces(text(pmu), hex(event.code), hex(code), event.type)
                        for event, code, pmu in table.generics)
         if mapped not in generic_spans:

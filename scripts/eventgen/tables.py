@@ -50,7 +50,7 @@ class Table(NamedTuple):
     ids: list[str]
     # True for what the CPU's own folder lists, False for what only its architecture defines.
     events: dict[Event, bool]
-    metrics: dict[Metric, bool]
+    metrics: list[Metric]
     generics: list[Generic]
 
 
@@ -146,19 +146,17 @@ class Scope:
         except FormulaError as error:
             entry.fail(f"MetricExpr: {error}")
 
-    def _metrics(self, listed: set[str]) -> dict[Metric, bool]:
+    def _metrics(self) -> list[Metric]:
         events = self.kernel | by_name(self.events.values())
-        metrics = {}
+        metrics = []
         for name, entry in sorted(self.entries.items()):
             if "MetricName" not in entry.fields:
                 continue
             program = self._program(entry, events, [name])
-            needs = {word[1:] for word in program if word.startswith("$")} & self.events.keys()
             if not name.startswith("_"):
-                metric = Metric(entry.name("MetricName"), entry.text("MetricGroup", ""),
-                                entry.text("MetricExpr"), tuple(program), scale_unit(entry),
-                                descriptions(entry)[0])
-                metrics[metric] = name in listed or needs <= listed and "#slots" not in program
+                metrics.append(Metric(entry.name("MetricName"), entry.text("MetricGroup", ""),
+                                      entry.text("MetricExpr"), tuple(program), scale_unit(entry),
+                                      descriptions(entry)[0]))
         return metrics
 
     def _generics(self, entry: Entry) -> list[Generic]:
@@ -177,7 +175,7 @@ class Scope:
     def table(self, name: str, ids: list[str], listed: set[str]) -> Table:
         events = sorted(self.events.values()) if self.arch else self.events.values()
         return Table(name, self.arch, ids, {e: e.name.lower() in listed for e in events},
-                     self._metrics(listed),
+                     self._metrics(),
                      [generic for entry in self.generics for generic in self._generics(entry)])
 
 

@@ -1,0 +1,80 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <stdio.h>
+#include <string.h>
+
+#include "base/log.h"
+#include "base/text.h"
+#include "cmd/commands.h"
+#include "cmd/options.h"
+#include "measure/checkup.h"
+
+#define STATUS_WIDTH  9
+#define SUBJECT_WIDTH 16
+
+static const char statuses[][8] = {
+	[CHECK_OK] = "ok",
+	[CHECK_LIMITED] = "limited",
+	[CHECK_FAILED] = "failed",
+};
+
+static int take_option(void *json, int key, const char *value)
+{
+	(void)value;
+	*(bool *)json = key == 'j';
+	return 0;
+}
+
+static const struct command_spec command = {
+	.name = "doctor",
+	.summary =
+		"Try counting and sampling on every CPU. Say what fails or is limited, and how to\n"
+		"fix it. Run it as the user who will measure. Exits with 1 if a check fails.",
+	.examples = "  pmuctl doctor\n",
+	.options = (const struct option_spec[]){ { 'j', "json", NULL, "print JSON" }, { 0 } },
+	.take = take_option,
+};
+
+static void print_text(struct check *check)
+{
+	char *rest = check->text;
+
+	printf("%-*s%-*s", STATUS_WIDTH, statuses[check->status], SUBJECT_WIDTH, check->subject);
+	while (rest) {
+		text_write_plain(stdout, strsep(&rest, "\n"));
+		printf("\n%*s", rest ? STATUS_WIDTH + SUBJECT_WIDTH + 2 : 0, "");
+	}
+}
+
+static void print_json(struct check *check, bool first, bool last)
+{
+	char *advice = check->text;
+
+	printf("%s{\"check\": \"%s\", \"status\": \"%s\", \"finding\": ", first ? "[" : " ",
+	       check->subject, statuses[check->status]);
+	text_write_json(stdout, strsep(&advice, "\n"));
+	fputs(", \"advice\": ", stdout);
+	text_write_json(stdout, advice ?: "");
+	puts(last ? "}]" : "},");
+}
+
+int cmd_doctor(int argc, char **argv)
+{
+	struct check_list checks = { 0 };
+	bool json = false, failed = false;
+
+	if (options_parse(&command, &json, argc, argv) < argc) {
+		log_error("doctor takes no arguments; see 'pmuctl doctor --help'");
+		return EXIT_USAGE;
+	}
+	checkup_run(&checks);
+	vec_for_each(check, &checks) {
+		if (json)
+			print_json(check, check == checks.items,
+				   check == &checks.items[checks.count - 1]);
+		else
+			print_text(check);
+		failed |= check->status == CHECK_FAILED;
+	}
+	check_list_free(&checks);
+	return failed ? EXIT_FAILURE : EXIT_SUCCESS;
+}

@@ -1,0 +1,154 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "view/list.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "base/text.h"
+
+#define NAME_WIDTH 28
+
+struct listing {
+	enum list_style style;
+	size_t count;
+	char heading[512];
+};
+
+/* The types are perf's, for the sake of scripts that read its JSON. */
+static const struct {
+	char heading[28], type[24];
+} kinds[] = {
+	[CATALOG_HARDWARE] = { "Generic hardware events", "Hardware event" },
+	[CATALOG_CACHE] = { "Generic cache events", "Hardware cache event" },
+	[CATALOG_SOFTWARE] = { "Software events", "Software event" },
+	[CATALOG_TOOL] = { "Times, for stat", "Tool event" },
+	[CATALOG_PMU] = { "Events", "Kernel PMU event" },
+	[CATALOG_METRIC] = { "Metrics", "Metric" },
+	[CATALOG_TRACEPOINT] = { "Tracepoints", "Tracepoint event" },
+};
+
+/* The entry's numbers as text; empty where they do not apply. */
+struct numbers {
+	char counters[2 * 8 + 1], minimum_period[12];
+};
+
+static struct numbers format_numbers(const struct catalog_entry *entry)
+{
+	struct numbers numbers = { 0 };
+	char *end = numbers.counters;
+
+	for (int counter = 0; counter < 8; counter++)
+		if (entry->counters & 1U << counter)
+			end += sprintf(end, "%s%d", end == numbers.counters ? "" : ",", counter);
+	if (entry->minimum_period)
+		sprintf(numbers.minimum_period, "%u", entry->minimum_period);
+	return numbers;
+}
+
+static void print_between(const char *before, const char *text, const char *after)
+{
+	if (!text || !*text)
+		return;
+	fputs(before, stdout);
+	text_write_plain(stdout, text);
+	fputs(after, stdout);
+}
+
+static void print_heading(struct listing *listing, const struct catalog_entry *entry)
+{
+	const char *owner = entry->pmu ?: entry->cpu;
+	char heading[sizeof(listing->heading)];
+	bool both = entry->pmu && entry->cpu && strcmp(entry->pmu, entry->cpu) != 0;
+
+	snprintf(heading, sizeof(heading), "%s%s%s%s%s", kinds[entry->kind].heading,
+		 owner ? " of " : "", owner ?: "", both ? ", from the table " : "",
+		 both ? entry->cpu : "");
+	if (!strcmp(heading, listing->heading))
+		return;
+	print_between(listing->count ? "\n" : "", heading, ":\n");
+	memcpy(listing->heading, heading, sizeof(heading));
+}
+
+static void print_text(struct listing *listing, const struct catalog_entry *entry)
+{
+	bool described = listing->style != LIST_UNDESCRIBED;
+	const char *summary = described ? entry->brief ?: entry->encoding : NULL;
+	struct numbers numbers = format_numbers(entry);
+
+	print_heading(listing, entry);
+	print_between("  ", entry->name, "");
+	if (summary)
+		printf("%*s", MAX(NAME_WIDTH - (int)strlen(entry->name), 0), "");
+	print_between("  ", summary, "");
+	print_between(" [counter ", numbers.counters, "]");
+	print_between(" [or ", entry->aliases, "]");
+	print_between(" [", entry->groups, "]");
+	print_between(" [not supported: ", entry->obstacle, "]");
+	putchar('\n');
+	if (listing->style != LIST_DETAILED)
+		return;
+	print_between("      ", entry->details, "\n");
+	print_between("      counted as: ", entry->brief ? entry->encoding : NULL, "\n");
+	print_between("      shortest period: ", numbers.minimum_period, "\n");
+	print_between("      formula: ", entry->formula, "\n");
+}
+
+static void print_member(const char *key, const char *text)
+{
+	if (!text || !*text)
+		return;
+	printf(", \"%s\": ", key);
+	text_write_json(stdout, text);
+}
+
+static void print_json(const struct listing *listing, const struct catalog_entry *entry)
+{
+	struct numbers numbers = format_numbers(entry);
+
+	printf("%s\n{\"%sName\": ", listing->count ? "," : "",
+	       entry->kind == CATALOG_METRIC ? "Metric" : "Event");
+	text_write_json(stdout, entry->name);
+	print_member("EventType", kinds[entry->kind].type);
+	print_member("EventAlias", entry->aliases);
+	print_member("Unit", entry->pmu);
+	print_member("Table", entry->cpu);
+	print_member("Encoding", entry->encoding);
+	print_member("Counter", numbers.counters);
+	print_member("MinimumPeriod", numbers.minimum_period);
+	print_member("MetricExpr", entry->formula);
+	print_member("MetricGroup", entry->groups);
+	print_member("ScaleUnit", entry->scale_unit);
+	print_member("BriefDescription", entry->brief);
+	print_member("PublicDescription", entry->details);
+	print_member("Reason", entry->obstacle);
+	printf(", \"Supported\": %s}", entry->obstacle ? "false" : "true");
+}
+
+static void print_entry(void *context, const struct catalog_entry *entry)
+{
+	struct listing *listing = context;
+
+	if (listing->style == LIST_JSON)
+		print_json(listing, entry);
+	else if (listing->style == LIST_NAMES)
+		print_between(listing->count ? " " : "", entry->name, "");
+	else
+		print_text(listing, entry);
+	listing->count++;
+}
+
+size_t list_print(struct catalog_query query, enum list_style style)
+{
+	struct listing listing = { style };
+
+	query.visit = print_entry;
+	query.context = &listing;
+	if (style == LIST_JSON)
+		putchar('[');
+	catalog_walk(&query);
+	if (style == LIST_JSON)
+		puts("\n]");
+	else if (style == LIST_NAMES)
+		putchar('\n');
+	return listing.count;
+}
