@@ -3,8 +3,6 @@
 
 #include <string.h>
 
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
-
 static const char *skip_blanks(const char *at, const char *end)
 {
 	while (at < end && (u8)*at <= ' ')

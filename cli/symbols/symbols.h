@@ -26,8 +26,8 @@ struct symbols_setup {
 
 	/* From the recording. */
 	const char *hostname, *kernel_release, *arch;
-	struct symbols_blob kallsyms_text, vdso_image;
-	time_t recorded_until; /* its file's modification time */
+	struct symbols_blob vdso_image;
+	struct timespec recorded_until; /* its file's modification time */
 };
 
 /* What an MMAP or MMAP2 record says, with the build id from it or from the header's table. */
@@ -69,6 +69,9 @@ struct mapping symbols_map(struct symbols *symbols, const struct mapping_record 
 /* A function that a KSYMBOL record announces, such as a BPF program: a binary of its own. */
 struct mapping symbols_map_ksymbol(struct symbols *symbols, const char *name, u64 start, u64 size);
 
+/* Kernel and module functions that the recording carries: whole lines of "ADDRESS SIZE NAME". */
+void symbols_add_kernel_text(struct symbols *symbols, const char *text, size_t size);
+
 /* For each binary that look-ups failed in: what is missing, and how to supply it. */
 void symbols_warn_missing(const struct symbols *symbols);
 
@@ -80,7 +83,7 @@ bool binary_is_kernel(const struct binary *binary);
 /* NULL if no function is known there. A binary search. */
 struct symbol *binary_find_symbol(struct binary *binary, u64 position);
 
-/* The demangled name, without parameters. */
+/* The demangled name, without parameters. The small build does not demangle. */
 const char *symbol_name(const struct binary *binary, struct symbol *symbol);
 
 #endif

@@ -1,0 +1,29 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Keeps libiberty.h from redeclaring what glibc has. */
+#define HAVE_DECL_BASENAME 1
+#include <libiberty/demangle.h>
+#undef ARRAY_SIZE
+
+#include "symbols/binary.h"
+
+const char *symbols_demangle(struct symbols *symbols, const char *name)
+{
+	const char *suffix = strchrnul(name, '@'); /* a version, or "@plt" */
+	char *mangled, *plain, *whole;
+
+	/* C++ and old Rust names start with _Z, new Rust names with _R. */
+	if (symbols->setup->keep_mangled || name[0] != '_' || (name[1] != 'Z' && name[1] != 'R'))
+		return name;
+
+	mangled = must_strndup(name, suffix - name);
+	plain = cplus_demangle(mangled, DMGL_NO_OPTS);
+	free(mangled);
+	if (!plain)
+		return name;
+
+	whole = must_format("%s%s", plain, suffix);
+	name = table_intern(&symbols->strings, whole, strlen(whole));
+	free(whole);
+	free(plain);
+	return name;
+}

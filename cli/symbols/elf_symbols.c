@@ -1,0 +1,158 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* A binary's functions, from its ELF symbol tables. */
+#include "base/search.h"
+#include "symbols/binary.h"
+
+struct candidate {
+	u64 start, size;
+	u64 section_end;
+	const char *name;
+	u8 binding_rank;
+	u32 order;
+};
+
+struct candidates {
+	VEC(struct candidate) all;
+};
+
+bool elf_open_symbol_table(Elf *elf, const char *name, struct symbol_table *table)
+{
+	GElf_Shdr header;
+	Elf_Scn *section = elf_find_section(elf, name, &header);
+
+	if (!section || (header.sh_type != SHT_SYMTAB && header.sh_type != SHT_DYNSYM))
+		return false;
+	*table = (struct symbol_table){ elf, elf_getdata(section, NULL), header.sh_link };
+	return table->entries;
+}
+
+const char *symbol_table_get(const struct symbol_table *table, size_t index, GElf_Sym *symbol)
+{
+	if (!gelf_getsym(table->entries, (int)index, symbol))
+		return NULL;
+	return elf_strptr(table->elf, table->names, symbol->st_name) ?: "";
+}
+
+bool elf_find_symbol(Elf *elf, const char *name, GElf_Sym *symbol)
+{
+	struct symbol_table table;
+	const char *found;
+
+	if (!elf_open_symbol_table(elf, ".symtab", &table))
+		return false;
+	for (size_t i = 0; (found = symbol_table_get(&table, i, symbol)); i++)
+		if (!strcmp(found, name))
+			return true;
+	return false;
+}
+
+/* Arm marks code and data with "$x" and "$d"; ".L" labels are the compiler's own. */
+static bool names_code(const GElf_Sym *symbol, const char *name)
+{
+	int type = GELF_ST_TYPE(symbol->st_info);
+
+	if (type == STT_NOTYPE)
+		return name[0] && name[0] != '$' && strncmp(name, ".L", 2) != 0;
+	return name[0] && (type == STT_FUNC || type == STT_GNU_IFUNC || type == STT_OBJECT);
+}
+
+static bool collect(struct binary *binary, Elf *elf, const char *section, struct candidates *found)
+{
+	struct symbol_table table;
+	GElf_Shdr header, text;
+	const char *name;
+	GElf_Sym symbol;
+	GElf_Ehdr file;
+	size_t only = 0;
+
+	if (!elf_open_symbol_table(elf, section, &table) || !gelf_getehdr(elf, &file))
+		return false;
+	if (binary->kind == BINARY_MODULE)
+		only = elf_ndxscn(elf_find_section(elf, ".text", &text));
+
+	for (size_t i = 0; (name = symbol_table_get(&table, i, &symbol)); i++) {
+		int binding = GELF_ST_BIND(symbol.st_info);
+		struct candidate candidate = { .size = symbol.st_size, .name = name };
+
+		if (!names_code(&symbol, name) || (only && symbol.st_shndx != only) ||
+		    !gelf_getshdr(elf_getscn(elf, symbol.st_shndx), &header) ||
+		    !(header.sh_flags & SHF_EXECINSTR))
+			continue;
+		if (file.e_machine == EM_ARM)
+			symbol.st_value &= ~1ULL; /* set for Thumb code */
+		if (!binary_to_position(binary, symbol.st_value, &candidate.start))
+			continue;
+		candidate.section_end = candidate.start + header.sh_size -
+					(symbol.st_value - (only ? 0 : header.sh_addr));
+		candidate.binding_rank = binding == STB_GLOBAL ? 2 : binding != STB_WEAK;
+		candidate.order = found->all.count;
+		vec_push(&found->all, candidate);
+	}
+	return true;
+}
+
+/* By start, and among aliases first the name that perf shows. */
+static int compare_candidates(const void *left, const void *right)
+{
+	const struct candidate *a = left, *b = right;
+
+	if (a->start != b->start)
+		return ORDER(a->start, b->start);
+	if (!a->size || !b->size)
+		return ORDER(b->size, a->size) ?: ORDER(b->order, a->order);
+	return ORDER(b->binding_rank, a->binding_rank)			 ?:
+		       ORDER(strspn(a->name, "_"), strspn(b->name, "_")) ?:
+		       ORDER(strlen(b->name), strlen(a->name))		 ?:
+									   ORDER(a->order, b->order);
+}
+
+/* A symbol without a size reaches to the next one, unless it is a label inside a function. */
+static void keep_best(struct candidates *found, struct symbol_list *list)
+{
+	const struct candidate *previous = NULL;
+	struct symbol *unsized = NULL;
+	u64 covered = 0;
+
+	if (!found->all.count)
+		return;
+	qsort(found->all.items, found->all.count, sizeof(*previous), compare_candidates);
+	vec_reserve(&list->all, found->all.count);
+	vec_for_each(next, &found->all) {
+		struct symbol *symbol;
+
+		if ((previous && previous->start == next->start) ||
+		    (!next->size && next->start < covered))
+			continue;
+		if (unsized)
+			unsized->end = MIN(unsized->end, next->start);
+		symbol =
+			vec_push(&list->all, { next->start, next->start + next->size, next->name });
+		covered = MAX(covered, symbol->end);
+		unsized = next->size ? NULL : symbol;
+		if (unsized)
+			unsized->end = next->section_end;
+		previous = next;
+	}
+}
+
+void binary_load_elf_symbols(struct binary *binary)
+{
+	Elf *code = binary_code_file(binary);
+	struct candidates found = { 0 };
+	bool complete = collect(binary, code, ".symtab", &found);
+
+	/* "strip -x" leaves a table without the static functions, so a debug file still helps. */
+	if (binary_debug_file(binary) != code)
+		complete |= collect(binary, binary->debug, ".symtab", &found);
+	collect(binary, code, ".dynsym", &found);
+	keep_best(&found, &binary->functions);
+	vec_free(&found.all);
+
+	if (!code || binary->kind == BINARY_VDSO)
+		return;
+	binary_add_stubs(binary);
+	symbol_list_sort(&binary->functions);
+	if (!complete)
+		binary->problem =
+			"it is stripped. Install its debug package, or put an unstripped copy\nin a folder and name that with --symfs.";
+}

@@ -1,0 +1,261 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Functions of the kernel and its modules: from the recording, a kallsyms text or an ELF file. */
+#include <errno.h>
+#include <limits.h>
+#include <stdio.h>
+
+#include "base/file.h"
+#include "base/kallsyms.h"
+#include "base/log.h"
+#include "base/search.h"
+#include "symbols/binary.h"
+
+#define RUNNING_KALLSYMS "/proc/kallsyms"
+
+/* A larger mapping of the kernel runs to the modules or the end of memory, and tells no size. */
+#define KERNEL_SIZE_MAX (128ULL << 20)
+
+struct kallsyms_file {
+	struct table parts; /* module name, empty for the kernel -> struct symbol_list */
+	u64 anchor, text_end, data_end;
+	const char *refusal;
+};
+
+static size_t count_carried_up_to(const struct symbols *symbols, u64 address)
+{
+	return vec_count_leading(symbol, &symbols->carried, (*symbol)->start <= address);
+}
+
+struct symbol *symbols_find_carried(struct symbols *symbols, u64 address)
+{
+	size_t after = count_carried_up_to(symbols, address);
+
+	if (after && address < symbols->carried.items[after - 1]->end)
+		return symbols->carried.items[after - 1];
+	return NULL;
+}
+
+void symbols_add_kernel_text(struct symbols *symbols, const char *text, size_t size)
+{
+	char *rest = must_strndup(text, size);
+
+	vec_push(&symbols->buffers, rest);
+	while (rest) {
+		struct symbol symbol = { 0 }, **place;
+		char *field = strsep(&rest, "\n");
+		size_t index;
+
+		symbol.start = strtoull(field, &field, 16);
+		symbol.end = symbol.start + strtoull(field, &field, 16);
+		symbol.linker_name = field + 1;
+		if (*field != ' ')
+			continue;
+
+		index = count_carried_up_to(symbols, symbol.start);
+		vec_reserve(&symbols->carried, 1);
+		place = &symbols->carried.items[index];
+		memmove(place + 1, place, (symbols->carried.count++ - index) * sizeof(void *));
+		*place = must_calloc(1, sizeof(symbol));
+		**place = symbol;
+	}
+}
+
+/* The symbol whose address the recording gives; NULL if kptr_restrict hid that. */
+const char *kernel_anchor(const struct binary *kernel)
+{
+	const char *name = kernel ? strchr(kernel->record.path, ']') + 1 : NULL;
+
+	return name && *name && kernel->record.offset ? name : NULL;
+}
+
+/* A function ends where the next symbol starts, so that of aliases the last wins, as in perf. */
+static void keep_functions(struct symbol_list *list)
+{
+	struct symbol *items = list->all.items;
+	size_t kept = 0;
+
+	symbol_list_sort(list);
+	for (size_t i = 0; i < list->all.count; i++) {
+		struct symbol symbol = items[i];
+		bool is_code = symbol.end;
+
+		symbol.end = i + 1 < list->all.count ? items[i + 1].start :
+						       ALIGN_UP(symbol.start + 1, SMALLEST_PAGE);
+		if (is_code && symbol.end > symbol.start)
+			items[kept++] = symbol;
+	}
+	list->all.count = kept;
+}
+
+static void parse_kallsyms(struct kallsyms_file *file, char *text, const char *anchor)
+{
+	const char *cursor = text, *end = text + strlen(text);
+	struct symbol_list *kernel = table_get(&file->parts, "", 0, sizeof(*kernel)), *part;
+	struct kallsyms_entry entry;
+
+	while (kallsyms_next(&cursor, end, &entry)) {
+		if (!entry.address || entry.name[0] == '$')
+			continue;
+		part = kernel;
+		if (entry.module_length)
+			part = table_get(&file->parts, entry.module, entry.module_length,
+					 sizeof(*part));
+		text[entry.name + entry.name_length - text] = '\0';
+		vec_push(&part->all, { entry.address, kallsyms_is_code(&entry), entry.name });
+		if (part != kernel)
+			continue;
+
+		if (anchor && entry.name[0] == anchor[0] && !strcmp(entry.name, anchor))
+			file->anchor = entry.address;
+		else if (kallsyms_is_named(&entry, "_etext"))
+			file->text_end = entry.address;
+		else if (kallsyms_is_named(&entry, "_edata"))
+			file->data_end = entry.address;
+	}
+	vec_for_each(list, &file->parts.values)
+		keep_functions(*list);
+}
+
+/* The text has no build id, but another kernel is all but certain to have another size. */
+static const char *check_kallsyms(const struct kallsyms_file *file, const struct binary *kernel)
+{
+	const struct symbol_list *functions = table_find(&file->parts, "", 0);
+	u64 size;
+
+	if (!functions->all.count)
+		return "shows no addresses of functions (it takes root, or kernel.kptr_restrict=0, to read them)";
+	if (!kernel_anchor(kernel))
+		return NULL;
+	if (!file->anchor)
+		return "lacks the symbol at which the recorded kernel starts";
+
+	size = kernel->record.start + kernel->record.size - kernel->record.offset;
+	if (size < KERNEL_SIZE_MAX && file->text_end && size != file->text_end - file->anchor &&
+	    size != file->data_end - file->anchor)
+		return "is from another kernel: its size differs from the recorded one's";
+	return NULL;
+}
+
+static struct kallsyms_file *read_kallsyms(struct symbols *symbols, const char *path)
+{
+	struct kallsyms_file *file = table_find(&symbols->kallsyms_files, path, strlen(path));
+	char *text;
+
+	if (file)
+		return file;
+	file = table_add(&symbols->kallsyms_files, path, strlen(path), sizeof(*file));
+	text = file_read_text("%s", path);
+	if (text) {
+		vec_push(&symbols->buffers, text);
+		parse_kallsyms(file, text, kernel_anchor(symbols->kernel));
+		file->refusal = check_kallsyms(file, symbols->kernel);
+	} else {
+		file->refusal = symbols_format(symbols, "cannot be read (%s)", strerror(errno));
+	}
+	if (file->refusal && path == symbols->setup->kallsyms)
+		log_warning("not using --kallsyms: %s %s", path, file->refusal);
+	return file;
+}
+
+/* @module is the name within the brackets, or empty. */
+static bool load_kallsyms(struct binary *binary, const char *path, const char *module)
+{
+	struct kallsyms_file *file = path ? read_kallsyms(binary->symbols, path) : NULL;
+	struct symbol_list *part;
+	u64 shift = 0;
+
+	if (!file || file->refusal)
+		return false;
+	part = table_find(&file->parts, module, strlen(module));
+	if (!part || !part->all.count)
+		return false;
+	/* Another boot moves the kernel as a whole, and a module to anywhere. */
+	if (module[0] && part->all.items[0].start - binary->record.start >= SMALLEST_PAGE)
+		return false;
+	if (!module[0] && file->anchor)
+		shift = binary->record.offset - file->anchor;
+
+	binary->functions = *part;
+	*part = (struct symbol_list){ 0 };
+	vec_for_each(symbol, &binary->functions.all) {
+		symbol->start += shift;
+		symbol->end += shift;
+	}
+	return true;
+}
+
+static bool is_running(const struct binary *binary, const char *module)
+{
+	struct build_id running;
+
+	if (!binary->record.build_id.size)
+		return symbols_recorded_on_this_kernel(binary->symbols);
+	running = build_id_of_kernel(module[0] ? module : NULL);
+	return build_id_equal(&running, &binary->record.build_id);
+}
+
+static const char *describe_absence(struct binary *binary, bool running)
+{
+	struct symbols *symbols = binary->symbols;
+	const char *why = "it is not the kernel that runs here";
+
+	if (binary->kind == BINARY_MODULE)
+		return "it is not loaded here as it was then. Name a copy of that boot's /proc/kallsyms\nwith --kallsyms, or the folder that holds the uncompressed module with --symfs.";
+	if (!kernel_anchor(binary))
+		return "the kernel's address was hidden from the recorder. Record as root or with\nkernel.kptr_restrict=0, or name a copy of that boot's /proc/kallsyms with --kallsyms.";
+	if (running)
+		why = symbols_format(symbols, RUNNING_KALLSYMS " %s",
+				     read_kallsyms(symbols, RUNNING_KALLSYMS)->refusal);
+	return symbols_format(
+		symbols,
+		"%s.\nName its vmlinux with --vmlinux, or a copy of its /proc/kallsyms with --kallsyms.",
+		why);
+}
+
+static bool load_elf(struct binary *binary)
+{
+	binary_load_elf_symbols(binary);
+	return binary->functions.all.count;
+}
+
+void binary_load_kernel_symbols(struct binary *binary)
+{
+	struct symbols *symbols = binary->symbols;
+	const struct symbols_setup *setup = symbols->setup;
+	bool is_kernel = binary->kind == BINARY_KERNEL, running;
+	char module[NAME_MAX + 1] = "";
+
+	if (!is_kernel && sscanf(binary->name, "[%255[^]/]", module) != 1)
+		return;
+	if ((is_kernel && setup->vmlinux && load_elf(binary)) ||
+	    load_kallsyms(binary, setup->kallsyms, module))
+		return;
+	/* The recorder saw more than any file here could: this address was in no function. */
+	if (symbols->carried.count)
+		return;
+
+	/* perf's copy of kallsyms is several times faster to read than the kernel's own. */
+	running = is_running(binary, module) && kernel_anchor(symbols->kernel);
+	if (is_kernel && kernel_anchor(binary) &&
+	    load_kallsyms(binary, symbols_cache_path(symbols, &binary->record.build_id, "kallsyms"),
+			  ""))
+		return;
+	if ((running && load_kallsyms(binary, RUNNING_KALLSYMS, module)) || load_elf(binary))
+		return;
+	binary->problem = describe_absence(binary, running);
+}
+
+void symbols_free_kernel(struct symbols *symbols)
+{
+	vec_for_each(value, &symbols->kallsyms_files.values) {
+		struct kallsyms_file *file = *value;
+
+		vec_for_each(part, &file->parts.values)
+			vec_free(&((struct symbol_list *)*part)->all);
+		table_free(&file->parts);
+	}
+	table_free(&symbols->kallsyms_files);
+	vec_for_each(symbol, &symbols->carried)
+		free(*symbol);
+	vec_free(&symbols->carried);
+}

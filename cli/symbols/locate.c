@@ -1,0 +1,412 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Finding the files of a binary, and refusing any that is not the one recorded. */
+#include <errno.h>
+#include <link.h>
+#include <linux/fs.h>
+#include <stdio.h>
+#include <sys/auxv.h>
+#include <sys/ioctl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+#include <zlib.h>
+
+#include "base/elf_open.h"
+#include "base/log.h"
+#include "base/search.h"
+#include "symbols/binary.h"
+
+#define DEBUG_FOLDER "/usr/lib/debug"
+#define ROOTS_MAX    (BINARY_PIDS_MAX + 2)
+
+/* Where a file was found decides what vouches for it when there is no build id. */
+enum place {
+	PLACE_GUESSED,	/* nothing does */
+	PLACE_RECORDED, /* its inode and age */
+	PLACE_GIVEN,	/* the user */
+};
+
+struct search {
+	struct binary *binary;
+	struct build_id id;
+	bool debug;	     /* only a file with symbols or DWARF will do */
+	const u32 *checksum; /* from the debug link */
+
+	Elf *found;
+	const char *path;
+	const char *refusal; /* of the first file that was there, but wrong */
+};
+
+#define path_of(search, ...) symbols_format((search)->binary->symbols, __VA_ARGS__)
+
+/* The kernel hands a freed inode number to the next new file, but in a new generation. */
+static bool generation_differs(const char *path, u64 recorded)
+{
+	int fd = recorded ? open_regular_file(path) : -1;
+	long generation = 0;
+	bool differs;
+
+	if (fd < 0)
+		return false;
+	differs = !ioctl(fd, FS_IOC_GETVERSION, &generation) && (u32)generation != (u32)recorded &&
+		  (u32)((u64)generation >> 32) != (u32)recorded;
+	close(fd);
+	return differs;
+}
+
+static const char *check_inode(const struct binary *binary, const char *path)
+{
+	const struct timespec *until = &binary->symbols->setup->recorded_until;
+	const struct mapping_record *record = &binary->record;
+	struct stat status;
+
+	if (!symbols_recorded_here(binary->symbols))
+		return "is this machine's, and the recording has no build id to check it by";
+	if (stat(path, &status) || (record->inode && record->inode != status.st_ino) ||
+	    generation_differs(path, record->inode_generation))
+		return "has been replaced since the recording";
+	if (until->tv_sec && (ORDER(status.st_mtim.tv_sec, until->tv_sec) ?:
+				      ORDER(status.st_mtim.tv_nsec, until->tv_nsec)) > 0)
+		return "has changed since the recording";
+	return NULL;
+}
+
+static const char *check_release(struct search *search, Elf *elf)
+{
+	const char *release = search->binary->symbols->setup->kernel_release, *mark, *bytes;
+	size_t size;
+
+	if (!search->binary->record.kernel || !release)
+		return NULL;
+	mark = path_of(
+		search, "%s%s ",
+		search->binary->kind == BINARY_KERNEL ? "Linux version " : "vermagic=", release);
+	bytes = elf_rawfile(elf, &size);
+	if (bytes && memmem(bytes, size, mark, strlen(mark)))
+		return NULL;
+	return path_of(search, "is not from the recorded release, %s", release);
+}
+
+/* Why @elf is not the file sought, or NULL. */
+static const char *check_identity(struct search *search, Elf *elf, const char *path,
+				  enum place place)
+{
+	struct build_id id = build_id_of_elf(elf);
+	char text[BUILD_ID_TEXT_MAX];
+	size_t size;
+
+	if (search->id.size && build_id_equal(&id, &search->id))
+		return NULL;
+	if (search->id.size)
+		return path_of(search, "is another build (%s)",
+			       id.size ? build_id_format(&id, text) : "without a build id");
+	if (search->checksum) {
+		const u8 *bytes = (const u8 *)elf_rawfile(elf, &size);
+
+		return bytes && crc32_z(0, bytes, size) == *search->checksum ? NULL :
+									       "is another build";
+	}
+	if (place == PLACE_GIVEN)
+		return check_release(search, elf);
+	return place == PLACE_RECORDED ? check_inode(search->binary, path) : "cannot be checked";
+}
+
+static bool has_dwarf(Elf *elf)
+{
+	GElf_Shdr header;
+
+	return elf_find_section(elf, ".debug_info", &header) ||
+	       elf_find_section(elf, ".zdebug_info", &header);
+}
+
+/* A separate debug file keeps the section headers, but not the code. */
+static bool serves(const struct search *search, Elf *elf)
+{
+	GElf_Shdr header;
+
+	if (search->debug)
+		return has_dwarf(elf) || elf_find_section(elf, ".symtab", &header) ||
+		       elf_find_section(elf, ".debug_str", &header);
+	return !elf_find_section(elf, ".text", &header) || header.sh_type != SHT_NOBITS;
+}
+
+static void try_elf(struct search *search, Elf *elf, const char *path, enum place place)
+{
+	const char *refusal = NULL;
+
+	if (elf)
+		refusal = check_identity(search, elf, path, place);
+	else if (errno == ENOEXEC)
+		refusal = "is not an ELF file";
+	else if (errno != ENOENT && errno != ENOTDIR)
+		refusal = path_of(search, "cannot be read (%s)", strerror(errno));
+
+	if (elf && !refusal && serves(search, elf)) {
+		search->found = elf;
+		search->path = path;
+		return;
+	}
+	if (refusal && place != PLACE_GUESSED && !search->refusal)
+		search->refusal = path_of(search, "%s %s", path, refusal);
+	elf_end(elf);
+}
+
+static void try_path(struct search *search, const char *path, enum place place)
+{
+	bool checkable = search->id.size || search->checksum || place != PLACE_GUESSED;
+
+	if (path && checkable && !search->found)
+		try_elf(search, elf_open_file(path), path, place);
+}
+
+/* --symfs, this machine, and the mount namespaces of processes that may still be running. */
+static size_t list_roots(struct search *search, const char *roots[ROOTS_MAX])
+{
+	const struct binary *binary = search->binary;
+	size_t count = 0;
+
+	if (binary->symbols->setup->symfs)
+		roots[count++] = binary->symbols->setup->symfs;
+	roots[count++] = "";
+	for (u32 i = 0; i < binary->pid_count && symbols_recorded_here(binary->symbols); i++)
+		roots[count++] = path_of(search, "/proc/%u/root", binary->pids[i]);
+	return count;
+}
+
+static void try_each_root(struct search *search, const char *path)
+{
+	const char *roots[ROOTS_MAX];
+	size_t count = list_roots(search, roots);
+
+	for (size_t i = 0; i < count; i++)
+		try_path(search, path_of(search, "%s%s", roots[i], path), PLACE_GUESSED);
+}
+
+const char *symbols_cache_path(struct symbols *symbols, const struct build_id *id, const char *file)
+{
+	const char *home = getenv("HOME");
+	char text[BUILD_ID_TEXT_MAX];
+
+	if (!id->size || !home)
+		return NULL;
+	build_id_format(id, text);
+	return symbols_format(symbols, "%s/.debug/.build-id/%.2s/%s/%s", home, text, text + 2,
+			      file);
+}
+
+static void try_by_build_id(struct search *search)
+{
+	struct symbols *symbols = search->binary->symbols;
+	const char *cached = search->binary->kind == BINARY_VDSO ? "vdso" : "elf";
+	char text[BUILD_ID_TEXT_MAX];
+
+	if (!search->id.size || search->found)
+		return;
+	build_id_format(&search->id, text);
+	try_each_root(search, path_of(search, DEBUG_FOLDER "/.build-id/%.2s/%s%s", text, text + 2,
+				      search->debug ? ".debug" : ""));
+	try_path(search, symbols_cache_path(symbols, &search->id, search->debug ? "debug" : cached),
+		 PLACE_GUESSED);
+}
+
+static void try_debuginfod(struct search *search)
+{
+	if (FULL_BUILD && search->id.size && !search->found)
+		try_path(search,
+			 debuginfod_fetch(search->binary->symbols, &search->id, search->debug),
+			 PLACE_GUESSED);
+}
+
+static void try_image(struct search *search, const void *image, size_t size)
+{
+	void *copy;
+
+	if (!image || !size || search->found)
+		return;
+	/* libelf may write to it, and needs it aligned. */
+	copy = memcpy(must_calloc(1, size), image, size);
+	vec_push(&search->binary->symbols->buffers, copy);
+	try_elf(search, elf_open_image(copy, size), "[vdso]", PLACE_GIVEN);
+}
+
+static void seek_vdso(struct search *search)
+{
+	const struct symbols *symbols = search->binary->symbols;
+	const ElfW(Ehdr) *own = (void *)getauxval(AT_SYSINFO_EHDR);
+	bool wide = search->binary->record.start > UINT32_MAX;
+
+	try_image(search, symbols->setup->vdso_image.data, symbols->setup->vdso_image.size);
+	if (own && (search->id.size || symbols_recorded_on_this_kernel(symbols)))
+		try_image(search, own, own->e_shoff + (size_t)own->e_shnum * own->e_shentsize);
+	try_by_build_id(search);
+
+	/* The recording's build id and image are the recorder's, whatever the process had. */
+	if (search->found && wide != (gelf_getclass(search->found) == ELFCLASS64)) {
+		elf_end(search->found);
+		search->found = NULL;
+	}
+	search->refusal = NULL;
+}
+
+static void seek_kernel(struct search *search)
+{
+	static const char *const places[][2] = {
+		{ DEBUG_FOLDER "/boot/vmlinux-", "" },
+		{ DEBUG_FOLDER "/lib/modules/", "/vmlinux" },
+		{ "/lib/modules/", "/build/vmlinux" },
+		{ "/boot/vmlinux-", "" },
+	};
+	const struct symbols_setup *setup = search->binary->symbols->setup;
+
+	try_path(search, setup->vmlinux, PLACE_GIVEN);
+	if (search->refusal && !search->debug)
+		log_warning("not using --vmlinux: %s", search->refusal);
+	search->refusal = NULL;
+
+	try_path(search, "vmlinux", PLACE_GUESSED);
+	for (size_t i = 0; i < ARRAY_SIZE(places) && setup->kernel_release; i++)
+		try_each_root(search, path_of(search, "%s%s%s", places[i][0], setup->kernel_release,
+					      places[i][1]));
+}
+
+static void seek_file(struct search *search)
+{
+	const struct binary *binary = search->binary;
+	const char *symfs = binary->symbols->setup->symfs, *path = binary->record.path;
+	const char *deleted = strstr(path, " (deleted)"), *file;
+
+	if (deleted)
+		path = path_of(search, "%.*s", (int)(deleted - path), path);
+	file = basename(path);
+	/* A module that was loaded from outside /lib/modules is recorded as "[name]". */
+	if (path[0] == '[')
+		file = path_of(search, "%.*s.ko", (int)strcspn(path + 1, "]"), path + 1);
+
+	if (symfs) {
+		try_path(search, path_of(search, "%s%s", symfs, path), PLACE_GIVEN);
+		try_path(search, path_of(search, "%s/%s", symfs, file), PLACE_GUESSED);
+	}
+	if (path[0] == '/')
+		try_path(search, path, PLACE_RECORDED);
+	for (u32 i = 0; i < binary->pid_count && (search->id.size || binary->record.inode); i++) {
+		const char *refusal = search->refusal;
+
+		try_path(search, path_of(search, "/proc/%u/root%s", binary->pids[i], path),
+			 PLACE_RECORDED);
+		try_path(search, path_of(search, "/proc/%u/exe", binary->pids[i]), PLACE_RECORDED);
+		search->refusal = refusal;
+	}
+	try_path(search, file, PLACE_GUESSED);
+}
+
+static const char *describe_absence(struct search *search)
+{
+	char text[BUILD_ID_TEXT_MAX];
+	const char *build = "";
+
+	if (search->id.size)
+		build = path_of(search, " (build id %s)", build_id_format(&search->id, text));
+	if (search->binary->kind == BINARY_VDSO)
+		return "it came from another kernel. pmuctl record keeps it in the recording.";
+	if (search->binary->kind == BINARY_KERNEL)
+		return path_of(search, "its vmlinux was not found%s. Name it with --vmlinux.",
+			       build);
+	return path_of(
+		search,
+		"%s.\nPut the recorded file%s\nat its path under a folder, and name that with --symfs.",
+		search->refusal ?: "the file was not found", build);
+}
+
+Elf *binary_code_file(struct binary *binary)
+{
+	struct search search = { .binary = binary, .id = binary->record.build_id };
+
+	if (binary->code_sought || binary->kind == BINARY_JIT || binary->kind == BINARY_NO_FILE)
+		return binary->code;
+	binary->code_sought = true;
+
+	if (binary->kind == BINARY_VDSO) {
+		seek_vdso(&search);
+	} else {
+		if (binary->kind == BINARY_KERNEL)
+			seek_kernel(&search);
+		else
+			seek_file(&search);
+		try_by_build_id(&search);
+		try_debuginfod(&search);
+	}
+	if (!search.found && !binary->problem)
+		binary->problem = describe_absence(&search);
+	binary->code = search.found;
+	binary->code_path = search.path;
+	return binary->code;
+}
+
+static const char *folder_of(struct search *search, const char *path)
+{
+	const char *slash = strrchr(path, '/');
+
+	return slash ? path_of(search, "%.*s", (int)(slash - path), path) : ".";
+}
+
+/* The section holds a file name, padding to four bytes and the CRC of that file. */
+static void follow_debug_link(struct search *search, Elf *code)
+{
+	const char *here = folder_of(search, search->binary->code_path), *name;
+	const char *recorded = folder_of(search, search->binary->record.path);
+	GElf_Shdr header;
+	Elf_Data *link = elf_getdata(elf_find_section(code, ".gnu_debuglink", &header), NULL);
+	u32 checksum;
+
+	if (!link || !link->d_buf || link->d_size < 8 || !memchr(link->d_buf, 0, link->d_size - 4))
+		return;
+	name = link->d_buf;
+	checksum = elf_read_number(code, name + link->d_size - 4, 4);
+
+	search->checksum = &checksum;
+	try_path(search, path_of(search, "%s/%s", here, name), PLACE_GUESSED);
+	try_path(search, path_of(search, "%s/.debug/%s", here, name), PLACE_GUESSED);
+	try_each_root(search, path_of(search, DEBUG_FOLDER "%s/%s", recorded, name));
+	search->checksum = NULL;
+}
+
+Elf *binary_debug_file(struct binary *binary)
+{
+	struct search search = { .binary = binary, .id = binary->record.build_id, .debug = true };
+	Elf *code = binary_code_file(binary);
+
+	if (binary->debug_sought || !binary->code_sought)
+		return binary->debug;
+	binary->debug_sought = true;
+
+	if (code && has_dwarf(code)) {
+		search.found = code;
+		search.path = binary->code_path;
+	} else if (code) {
+		search.id = build_id_of_elf(code);
+		follow_debug_link(&search, code);
+	} else if (binary->kind == BINARY_KERNEL) {
+		seek_kernel(&search);
+	} else if (binary->kind == BINARY_VDSO) {
+		return NULL;
+	}
+	try_by_build_id(&search);
+	try_debuginfod(&search);
+	binary->debug_path = search.path;
+	binary->debug = search.found;
+	return binary->debug;
+}
+
+Elf *binary_supplementary_file(struct binary *binary, const char *path, const struct build_id *id)
+{
+	struct search search = { .binary = binary, .id = *id, .debug = true };
+
+	if (path[0] == '/')
+		try_each_root(&search, path);
+	else
+		try_path(&search,
+			 path_of(&search, "%s/%s", folder_of(&search, binary->debug_path), path),
+			 PLACE_GUESSED);
+	try_by_build_id(&search);
+	try_debuginfod(&search);
+	return search.found;
+}
