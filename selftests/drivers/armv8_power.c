@@ -11,9 +11,9 @@
 #define ROUNDS	    3
 
 /* With several CPUs, QEMU adds the others' instructions to each one's count. */
-#define EXPECT_ROUNDS_COUNT(loops, seen)                                               \
-	EXPECT_SPIN_COUNT(ROUNDS * (loops),                                            \
-			  CPU_COUNT(&pmu.cpus) > 1 ? ROUNDS * (loops) : 100000, seen)
+#define EXPECT_ROUNDS_COUNT(loops, seen)                                                         \
+	EXPECT_SPIN_COUNT(ROUNDS *(loops), CPU_COUNT(&pmu.cpus) > 1 ? ROUNDS * (loops) : 100000, \
+			  seen)
 
 static void go_idle(int cpu)
 {
@@ -106,7 +106,8 @@ TEST_F(power, task_counts_on_every_counter)
 TEST_F(power, task_samples)
 {
 	struct perf_event_attr attr = sampling_attr(EVENT_CYCLES, PERIOD);
-	uint64_t cycles = event_count_spin(event_open(counting_attr(EVENT_CYCLES), -1), self->loops);
+	uint64_t cycles =
+		event_count_spin(event_open(counting_attr(EVENT_CYCLES), -1), self->loops);
 	int fd = event_open(attr, -1);
 	struct ring ring = ring_map(fd, attr.sample_type);
 

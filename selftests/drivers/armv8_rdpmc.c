@@ -87,12 +87,12 @@ static struct user_event user_event_start(struct perf_event_attr attr)
 	return event;
 }
 
-#define EXPECT_AGREES_WITH_READ(event)                                                 \
-	do {                                                                           \
-		uint64_t before = event_count((event).fd);                             \
-		uint64_t direct = read_in_user_space((event).page);                    \
-                                                                                       \
-		EXPECT_BETWEEN(before + 1, direct, event_count((event).fd));           \
+#define EXPECT_AGREES_WITH_READ(event)                                       \
+	do {                                                                 \
+		uint64_t before = event_count((event).fd);                   \
+		uint64_t direct = read_in_user_space((event).page);          \
+                                                                             \
+		EXPECT_BETWEEN(before + 1, direct, event_count((event).fd)); \
 	} while (0)
 
 TEST_F(rdpmc, agrees_with_read_across_switches_and_wraps)

@@ -10,15 +10,15 @@
 #define NOBODY		    65534
 
 /* Only our driver gives reasons. Each test is a new process, so none sees an earlier one's. */
-#define EXPECT_REFUSED(error, attr, leader, word)                                       \
-	do {                                                                            \
-		EXPECT_EQ(-(error), event_try_open(&(attr), 0, -1, leader));            \
-		if (pmu.ours) {                                                         \
-			const char *reason = pmu_last_refusal() ?: "";                  \
-                                                                                        \
-			TH_LOG("reason: %s", reason);                                   \
-			EXPECT_TRUE(strcasestr(reason, word));                          \
-		}                                                                       \
+#define EXPECT_REFUSED(error, attr, leader, word)                            \
+	do {                                                                 \
+		EXPECT_EQ(-(error), event_try_open(&(attr), 0, -1, leader)); \
+		if (pmu.ours) {                                              \
+			const char *reason = pmu_last_refusal() ?: "";       \
+                                                                             \
+			TH_LOG("reason: %s", reason);                        \
+			EXPECT_TRUE(strcasestr(reason, word));               \
+		}                                                            \
 	} while (0)
 
 /* The kernel's own driver leaves a disabled leader out of the sum, and the group never runs. */

@@ -10,7 +10,7 @@
  */
 #define PERIOD 1000000
 
-#define EXPECT_IN_SPIN(samples) \
+#define EXPECT_IN_SPIN(samples)                                                    \
 	EXPECT_BETWEEN(TOLERANCE((samples).count - 1, (samples).count * 95 / 100), \
 		       (samples).in_spin, (samples).count)
 

@@ -52,7 +52,8 @@ static uint64_t random_period(struct worker *worker)
 {
 	if (one_in(worker, 200))
 		return 1 + pick(worker, 1000);
-	return one_in(worker, 8) ? 1ULL << (24 + pick(worker, 39)) : 500000 + pick(worker, 20000000);
+	return one_in(worker, 8) ? 1ULL << (24 + pick(worker, 39)) :
+				   500000 + pick(worker, 20000000);
 }
 
 static void choose_event(struct worker *worker, struct perf_event_attr *attr)
@@ -152,7 +153,8 @@ static void slot_read(struct worker *worker, struct slot *slot)
 	if (read(slot->fd, &reading, sizeof(reading)) != sizeof(reading) || !slot->plausible)
 		return;
 	/* Counting starts and ends a little outside the time that the perf core books. */
-	if (reading.count < slot->count || reading.count / COUNT_PER_NS > reading.running + 10000000)
+	if (reading.count < slot->count ||
+	    reading.count / COUNT_PER_NS > reading.running + 10000000)
 		die("event %u:%#llx went from %llu to %llu, in %llu ns of running", slot->attr.type,
 		    (unsigned long long)slot->attr.config, (unsigned long long)slot->count,
 		    (unsigned long long)reading.count, (unsigned long long)reading.running);
@@ -255,11 +257,21 @@ static const struct operation {
 	unsigned int weight;
 	bool needs_event;
 } operations[] = {
-	{ slot_read, 700, true },	  { slot_enable, 300, true },  { slot_disable, 200, true },
-	{ slot_reset, 150, true },	  { slot_refresh, 50, true },  { slot_map, 10, true },
-	{ slot_change_period, 150, true }, { slot_close, 20, true },    { slot_open, 60 },
-	{ slot_ask_for_sigio, 20, true }, { do_spin, 200 },	       { do_yield, 115 },
-	{ do_migrate, 20 },		  { do_fork, 4 },	       { do_hotplug, 1 },
+	{ slot_read, 700, true },
+	{ slot_enable, 300, true },
+	{ slot_disable, 200, true },
+	{ slot_reset, 150, true },
+	{ slot_refresh, 50, true },
+	{ slot_map, 10, true },
+	{ slot_change_period, 150, true },
+	{ slot_close, 20, true },
+	{ slot_open, 60 },
+	{ slot_ask_for_sigio, 20, true },
+	{ do_spin, 200 },
+	{ do_yield, 115 },
+	{ do_migrate, 20 },
+	{ do_fork, 4 },
+	{ do_hotplug, 1 },
 };
 
 /* An operation on an empty slot would do nothing, so it opens an event instead. */
