@@ -8,7 +8,7 @@
 
 #include "base/log.h"
 
-static void *allocated(void *memory)
+void *must_have(void *memory)
 {
 	if (!memory) {
 		log_error("out of memory");
@@ -19,22 +19,22 @@ static void *allocated(void *memory)
 
 void *must_calloc(size_t count, size_t size)
 {
-	return allocated(calloc(count ? count : 1, size));
+	return must_have(calloc(count ? count : 1, size));
 }
 
 void *must_realloc(void *memory, size_t count, size_t size)
 {
-	return allocated(reallocarray(memory, count ? count : 1, size));
+	return must_have(reallocarray(memory, count ? count : 1, size));
 }
 
 char *must_strdup(const char *text)
 {
-	return allocated(strdup(text));
+	return must_have(strdup(text));
 }
 
 char *must_strndup(const char *text, size_t length)
 {
-	return allocated(strndup(text, length));
+	return must_have(strndup(text, length));
 }
 
 char *must_format(const char *format, ...)
@@ -46,5 +46,5 @@ char *must_format(const char *format, ...)
 	va_start(args, format);
 	length = vasprintf(&text, format, args);
 	va_end(args);
-	return allocated(length < 0 ? NULL : text);
+	return must_have(length < 0 ? NULL : text);
 }

@@ -5,6 +5,8 @@
 
 #include "base/base.h"
 
+/* For what a library allocates. */
+void *must_have(void *memory);
 void *must_calloc(size_t count, size_t size);
 void *must_realloc(void *memory, size_t count, size_t size);
 char *must_strdup(const char *text);

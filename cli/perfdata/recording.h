@@ -56,7 +56,8 @@ struct record {
 	enum record_kind kind;
 	u32 cpu_mode; /* PERF_RECORD_MISC_KERNEL and its like */
 	u32 pid, tid;
-	u64 time; /* of a sample, in nanoseconds */
+	u64 time;   /* of a sample, in nanoseconds */
+	u64 offset; /* in the file, roughly if that is compressed */
 	union {
 		struct raw_sample sample;
 		struct raw_mapping mapping;
@@ -83,7 +84,8 @@ struct recording {
 	u32 cpus_online;
 	u64 memory_kb, first_sample_time, last_sample_time;
 	time_t modified;
-	bool rereadable;
+	u64 size; /* 0 for a pipe */
+	bool foreign_byte_order;
 	struct bytes tracing_data, vdso_image;
 	struct table build_ids; /* by path */
 	struct table strings;
