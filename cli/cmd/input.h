@@ -10,6 +10,9 @@ enum {
 	INPUT_SYMFS = OPTION_LONG_ONLY + 128,
 	INPUT_KALLSYMS,
 	INPUT_NO_DEMANGLE,
+	INPUT_INLINE,
+	INPUT_NO_INLINE,
+	INPUT_MAX_STACK,
 	INPUT_PID,
 	INPUT_TID,
 	INPUT_TIME,
@@ -29,7 +32,13 @@ enum {
 	{ INPUT_KALLSYMS, "kallsyms", "FILE", "a copy of that kernel's /proc/kallsyms" }, \
 	{ INPUT_NO_DEMANGLE, "no-demangle", NULL, "keep C++ and Rust names mangled" }
 
+#define INPUT_STACK_OPTIONS \
+	{ INPUT_MAX_STACK, "max-stack", "N", "keep the N innermost calls of each stack" }, \
+	{ INPUT_NO_INLINE, "no-inline", NULL, "leave inlined functions out of stacks" }, \
+	{ INPUT_INLINE, "inline" }
+
 #define INPUT_FILTER_OPTIONS \
+	{ 'e', "event", "NAME,...", "only these events" }, \
 	{ 'c', "comms", "NAME,...", "only threads with these names" }, \
 	{ 'd', "dsos", "NAME,...", "only these binaries" }, \
 	{ 'S', "symbols", "NAME,...", "only these functions" }, \

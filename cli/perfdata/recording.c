@@ -127,7 +127,7 @@ static int read_header(struct reader *reader)
 
 	if (S_ISREG(status.st_mode)) {
 		recording->size = status.st_size;
-		recording->modified = status.st_mtime;
+		recording->modified = status.st_mtim;
 		err = map_file(reader, reader->fd);
 	} else if (!pipe_format) {
 		err = map_piped_file(reader, start);

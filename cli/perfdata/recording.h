@@ -83,7 +83,7 @@ struct recording {
 	VEC(const char *) command;
 	u32 cpus_online;
 	u64 memory_kb, first_sample_time, last_sample_time;
-	time_t modified;
+	struct timespec modified;
 	u64 size; /* 0 for a pipe */
 	bool foreign_byte_order;
 	struct bytes tracing_data, vdso_image;

@@ -13,7 +13,7 @@ struct time_range {
 };
 
 struct filter {
-	struct table comms, dsos, symbols; /* sets of names */
+	struct table events, comms, dsos, symbols; /* sets of names */
 	struct table pids, tids, cpus;	   /* sets of u32 */
 	VEC(struct time_range) times;
 };
@@ -27,6 +27,7 @@ bool filter_has_relative_times(const struct filter *filter);
 void filter_fix_times(struct filter *filter, u64 first, u64 last);
 
 bool filter_takes_time(const struct filter *filter, u64 time);
+bool filter_takes_event(const struct filter *filter, const char *name);
 bool filter_takes_code(const struct filter *filter, const struct binary *binary, const char *name);
 
 static inline bool filter_takes_number(const struct table *set, u32 number)

@@ -5,20 +5,11 @@
 
 #include "perfdata/recording.h"
 #include "profile/filter.h"
-#include "symbols/symbols.h"
+#include "profile/machine.h"
+#include "symbols/source.h"
 
 #define STACK_DEPTH_MAX 1024
-
-/* One instruction of one binary, resolved once and kept until the profile is closed. */
-struct location {
-	struct binary *binary; /* NULL if nothing was mapped there */
-	struct symbol *symbol; /* NULL if no function is known there */
-	u64 position;	       /* for look-ups in the binary: inside the call, for a caller */
-	u64 shown_address;     /* as sampled in the kernel, else from the start of the binary */
-	u32 symbol_offset;     /* of the sampled address */
-	bool excluded;	       /* by the filter */
-	void *memo;	       /* for the visitor, which finds NULL here at first */
-};
+#define UNKNOWN_NAME "[unknown]"
 
 struct sample {
 	const struct recorded_event *event;
@@ -30,10 +21,11 @@ struct sample {
 };
 
 struct profile_options {
-	const char *path; /* NULL for perf.data, or for a pipe on standard input */
+	const char *path; /* NULL for perf.data or, without one, a pipe on standard input */
 	struct symbols_setup symbols;
 	struct filter filter;
 	u32 max_stack; /* 0 for STACK_DEPTH_MAX */
+	bool no_inline;
 	bool visit_excluded_locations;
 	bool hide_progress;
 };
@@ -48,7 +40,7 @@ struct profile {
 	struct symbols *symbols;
 	/* For each event, all samples in the chosen times and CPUs, whatever the other filters. */
 	VEC(struct event_total) totals;
-	struct machine *machine;
+	struct machine machine;
 	struct location *stack[STACK_DEPTH_MAX];
 };
 
@@ -67,11 +59,20 @@ int profile_read(struct profile *profile, sample_visitor *visit, void *context);
 /* Fills profile->stack for the sample being visited, innermost first. Returns the depth, not 0. */
 size_t profile_stack(struct profile *profile, const struct sample *sample);
 
+/* Returns how many functions are inlined at @location. @frames has one more if there are any. */
+size_t profile_inlined(const struct profile *profile, const struct location *location,
+		       const struct source_frame **frames);
+
 /* Returns -EBADMSG if the recording was damaged, so that results cover only a part of it. */
 int profile_close(struct profile *profile);
 
+/* Whether the filter takes @event; never the dummy that only brings mappings. */
+bool profile_shows_event(const struct profile *profile, const struct recorded_event *event);
+
 static inline bool event_has_stacks(const struct recorded_event *event)
 {
+	if (event->attr.sample_type & PERF_SAMPLE_STACK_USER && event->attr.exclude_callchain_user)
+		return FULL_BUILD;
 	return event->attr.sample_type & (PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_STACK_USER);
 }
 

@@ -1,0 +1,58 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "cmd/input.h"
+
+int input_take(struct profile_options *options, int key, const char *value)
+{
+	struct filter *filter = &options->filter;
+	u64 depth;
+	int err;
+
+	switch (key) {
+	case 'i':
+		options->path = value;
+		return 0;
+	case INPUT_SYMFS:
+		options->symbols.symfs = value;
+		return 0;
+	case 'k':
+		options->symbols.vmlinux = value;
+		return 0;
+	case INPUT_KALLSYMS:
+		options->symbols.kallsyms = value;
+		return 0;
+	case INPUT_NO_DEMANGLE:
+		options->symbols.keep_mangled = true;
+		return 0;
+	case INPUT_INLINE:
+	case INPUT_NO_INLINE:
+		options->no_inline = key == INPUT_NO_INLINE;
+		return 0;
+	case INPUT_MAX_STACK:
+		err = options_number("--max-stack", value, 1, STACK_DEPTH_MAX, &depth);
+		options->max_stack = depth;
+		return err;
+	case 'e':
+		return filter_add_names(&filter->events, "--event", value);
+	case 'c':
+		return filter_add_names(&filter->comms, "--comms", value);
+	case 'd':
+		return filter_add_names(&filter->dsos, "--dsos", value);
+	case 'S':
+		return filter_add_names(&filter->symbols, "--symbols", value);
+	case INPUT_PID:
+		return filter_add_numbers(&filter->pids, "--pid", value);
+	case INPUT_TID:
+		return filter_add_numbers(&filter->tids, "--tid", value);
+	case 'C':
+		return filter_add_numbers(&filter->cpus, "--cpu", value);
+	case INPUT_TIME:
+		return filter_add_times(filter, value);
+	default:
+		return 0;
+	}
+}
+
+void input_free(struct profile_options *options)
+{
+	filter_free(&options->filter);
+}

@@ -1,0 +1,213 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "profile/machine.h"
+
+#include <stdio.h>
+
+void machine_init(struct machine *machine, struct symbols *symbols)
+{
+	*machine = (struct machine){ .symbols = symbols };
+	machine->cache = must_calloc(1 << LOCATION_CACHE_BITS, sizeof(*machine->cache));
+}
+
+static void space_reset(struct space *space, struct space to)
+{
+	maps_put(space->maps);
+	maps_put(space->before_exec);
+	*space = to;
+}
+
+void machine_free(struct machine *machine)
+{
+	vec_for_each(space, &machine->spaces.values)
+		space_reset(*space, machine->nowhere);
+	space_reset(&machine->kernel, machine->nowhere);
+	table_free(&machine->threads);
+	table_free(&machine->spaces);
+	table_free(&machine->comms);
+	table_free(&machine->locations);
+	free(machine->cache);
+}
+
+static struct space *find_space(struct machine *machine, u32 pid)
+{
+	return table_get(&machine->spaces, &pid, sizeof(pid), sizeof(struct space));
+}
+
+static void name_thread(struct machine *machine, struct thread *thread, const char *comm)
+{
+	thread->comm = table_intern(&machine->comms, comm, strlen(comm));
+}
+
+static void start_thread(struct machine *machine, struct thread *thread, u32 pid, u32 tid)
+{
+	char number[sizeof(":-2147483648")];
+
+	*thread = (struct thread){ .pid = pid, .space = find_space(machine, pid) };
+	snprintf(number, sizeof(number), ":%d", (int)tid);
+	name_thread(machine, thread, tid ? number : "swapper");
+}
+
+static inline struct thread *find_thread(struct machine *machine, u32 pid, u32 tid)
+{
+	struct thread *thread = table_get(&machine->threads, &tid, sizeof(tid), sizeof(*thread));
+
+	/* The kernel gives a pid of -1 for a thread that is being reaped. */
+	if (!thread->space || (thread->pid != pid && pid != UINT32_MAX))
+		start_thread(machine, thread, pid, tid);
+	return thread;
+}
+
+const char *machine_thread_name(const struct machine *machine, u32 tid)
+{
+	const struct thread *thread = table_find(&machine->threads, &tid, sizeof(tid));
+
+	return thread && (thread->named || !tid) ? thread->comm : "";
+}
+
+struct thread *machine_enter(struct machine *machine, const struct record *record)
+{
+	struct thread *thread = find_thread(machine, record->pid, record->tid);
+	struct space *space = thread->space;
+
+	if (space->before_exec && record->cpu_mode == PERF_RECORD_MISC_USER) {
+		maps_put(space->before_exec);
+		space->before_exec = NULL;
+		space->version = ++machine->last_version;
+	}
+	return thread;
+}
+
+static void add_mapping(struct machine *machine, struct space *space, const struct raw_mapping *raw,
+			struct mapping mapping)
+{
+	u64 end;
+
+	/* Where kernel addresses were hidden from it, perf gives the kernel no size. */
+	if (__builtin_add_overflow(raw->start, raw->size, &end) ||
+	    (!end && space == &machine->kernel))
+		end = UINT64_MAX;
+	space->maps = maps_add(space->maps, raw->start, end, mapping);
+	space->version = ++machine->last_version;
+}
+
+static void apply_mapping(struct machine *machine, const struct record *record)
+{
+	const struct raw_mapping *raw = &record->mapping;
+	struct mapping_record told = {
+		.path = raw->path,
+		.start = raw->start,
+		.size = raw->size,
+		.offset = raw->offset,
+		.pid = record->pid,
+		.kernel = record->cpu_mode == PERF_RECORD_MISC_KERNEL,
+		.build_id = raw->build_id,
+		.inode = raw->inode,
+		.inode_generation = raw->inode_generation,
+	};
+
+	if (record->cpu_mode == PERF_RECORD_MISC_GUEST_KERNEL ||
+	    record->cpu_mode == PERF_RECORD_MISC_GUEST_USER)
+		return;
+	add_mapping(machine, told.kernel ? &machine->kernel : find_space(machine, record->pid), raw,
+		    symbols_map(machine->symbols, &told));
+}
+
+static void apply_comm(struct machine *machine, const struct record *record)
+{
+	struct thread *thread = find_thread(machine, record->pid, record->tid);
+	struct space *space = thread->space;
+
+	name_thread(machine, thread, record->comm);
+	thread->named = true;
+	if (record->kind == RECORD_EXEC)
+		space_reset(space, (struct space){ .before_exec = maps_share(space->maps),
+						   .version = ++machine->last_version });
+}
+
+static void apply_fork(struct machine *machine, const struct record *record)
+{
+	struct thread parent = *find_thread(machine, record->parent.pid, record->parent.tid);
+	struct thread *child = find_thread(machine, record->pid, record->tid);
+
+	/* Its ids may have been another thread's. */
+	if (record->kind == RECORD_FORK)
+		start_thread(machine, child, record->pid, record->tid);
+	if (parent.named && !child->named) {
+		child->comm = parent.comm;
+		child->named = true;
+	}
+	if (record->kind == RECORD_FORK && child->space != parent.space)
+		space_reset(child->space, (struct space){ .maps = maps_share(parent.space->maps),
+							  .version = ++machine->last_version });
+}
+
+void machine_apply(struct machine *machine, const struct record *record)
+{
+	const struct raw_mapping *raw = &record->mapping;
+
+	switch (record->kind) {
+	case RECORD_MAPPING:
+		apply_mapping(machine, record);
+		break;
+	case RECORD_KSYMBOL:
+		if (raw->size)
+			add_mapping(machine, &machine->kernel, raw,
+				    symbols_map_ksymbol(machine->symbols, raw->path, raw->start,
+							raw->size));
+		break;
+	case RECORD_COMM:
+	case RECORD_EXEC:
+		apply_comm(machine, record);
+		break;
+	case RECORD_FORK:
+	case RECORD_EXISTING_TASK:
+		apply_fork(machine, record);
+		break;
+	case RECORD_KERNEL_SYMBOLS:
+		symbols_add_kernel_text(machine->symbols, (const char *)record->kernel_symbols.data,
+					record->kernel_symbols.size);
+		break;
+	case RECORD_SAMPLE:
+		break;
+	}
+}
+
+const struct mapping *space_find(const struct space *space, u64 address)
+{
+	return maps_find(space->maps, address) ?: maps_find(space->before_exec, address);
+}
+
+/* A call that never returns can be a function's last instruction, so a caller is one byte back. */
+static void find_symbol(struct location *location, bool is_return)
+{
+	u64 sampled = location->position;
+
+	if (is_return) {
+		location->symbol = binary_find_symbol(location->binary, sampled - 1);
+		location->position -= !!location->symbol;
+	}
+	if (!location->symbol)
+		location->symbol = binary_find_symbol(location->binary, sampled);
+	if (location->symbol)
+		location->symbol_offset = sampled - location->symbol->start;
+}
+
+struct location *machine_resolve(struct machine *machine, const struct space *space, u64 address,
+				 bool is_return)
+{
+	static const struct mapping unmapped;
+	const struct mapping *mapping = space_find(space, address) ?: &unmapped;
+	u64 shown = space == &machine->kernel ? address : address - mapping->bias;
+	u64 key[] = { (uintptr_t)mapping->binary | is_return, shown };
+	struct location *location = table_find(&machine->locations, key, sizeof(key));
+
+	if (location)
+		return location;
+	location = table_add(&machine->locations, key, sizeof(key), sizeof(*location));
+	location->binary = mapping->binary;
+	location->position = address - mapping->bias;
+	location->shown_address = shown;
+	if (location->binary)
+		find_symbol(location, is_return);
+	return location;
+}
