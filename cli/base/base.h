@@ -17,6 +17,8 @@ typedef long long s64;
 
 #define ARRAY_SIZE(array)  (sizeof(array) / sizeof((array)[0]))
 #define ALIGN_UP(size, to) (((size) + (to)-1) / (to) * (to))
+/* -1, 0 or 1, as qsort() wants it. */
+#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
 #define __printf(format_at, args_at) __attribute__((__format__(printf, format_at, args_at)))
 

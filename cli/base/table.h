@@ -12,6 +12,9 @@
 #include "base/base.h"
 #include "base/vec.h"
 
+/* Multiplying by it mixes every bit of a number into the high bits. */
+#define GOLDEN_RATIO_64 0x9e3779b97f4a7c15ULL
+
 struct table_slot {
 	u32 hash;
 	u32 key_size;
@@ -57,17 +60,16 @@ static inline const void *table_key(const void *value)
 
 static inline u32 table_hash(const void *key, size_t size)
 {
-	const u64 golden = 0x9e3779b97f4a7c15ULL;
 	const u8 *bytes = key;
 	u64 hash = size, word;
 
 	for (; size >= sizeof(word); size -= sizeof(word), bytes += sizeof(word)) {
 		memcpy(&word, bytes, sizeof(word));
-		hash = ((hash << 29 | hash >> 35) ^ word) * golden;
+		hash = ((hash << 29 | hash >> 35) ^ word) * GOLDEN_RATIO_64;
 	}
 	for (word = 0; size; size--)
 		word = word << 8 | *bytes++;
-	return (hash ^ hash >> 32 ^ word) * golden >> 32;
+	return (hash ^ hash >> 32 ^ word) * GOLDEN_RATIO_64 >> 32;
 }
 
 static inline void *table_probe(const struct table *table, const void *key, size_t size, u32 hash)

@@ -44,6 +44,20 @@ void text_write_plain(FILE *out, const char *text)
 	}
 }
 
+char *text_copy_plain(char *to, const char *text)
+{
+	for (;; text++) {
+		size_t span = text_plain_span(text);
+
+		to = mempcpy(to, text, span);
+		text += span;
+		*to = *text ? '?' : '\0';
+		if (!*text)
+			return to;
+		to++;
+	}
+}
+
 void text_write_json(FILE *out, const char *text)
 {
 	fputc('"', out);

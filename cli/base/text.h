@@ -11,6 +11,9 @@ size_t text_plain_span(const char *text);
 /* For terminals and line-based formats: control characters and stray bytes become '?'. */
 void text_write_plain(FILE *out, const char *text);
 
+/* The same into @to, which needs the size of @text. Returns the end of the copy. */
+char *text_copy_plain(char *to, const char *text);
+
 /* A quoted JSON string, also safe inside an HTML script element. */
 void text_write_json(FILE *out, const char *text);
 

@@ -261,9 +261,13 @@ static void take_driver_note(struct recording *recording, const char *lines)
 	const char *pmu = note_value(recording, lines, "pmu");
 	struct driver_note *note = table_get(&recording->drivers, pmu, strlen(pmu), sizeof(*note));
 
+	recording->dropped -= note->dropped;
 	note->dropped = strtoull(note_value(recording, lines, "dropped"), NULL, 10);
-	if (!strcmp(note_value(recording, lines, "overflow_mode"), "timer"))
+	recording->dropped += note->dropped;
+	if (!strcmp(note_value(recording, lines, "overflow_mode"), "timer")) {
 		note->timer_reason = note_value(recording, lines, "overflow_reason");
+		recording->timer_mode = true;
+	}
 }
 
 /* Returns true if the visitor has to see it. */
@@ -309,8 +313,8 @@ static bool take_side_record(struct reader *reader, struct raw_record *raw, stru
 		record->comm = cursor_text(in);
 		return true;
 	case PERF_RECORD_FORK:
-		record->kind = raw->misc & PERF_RECORD_MISC_FORK_EXEC ? RECORD_EXISTING_TASK :
-									RECORD_FORK;
+		record->kind =
+			raw->misc & PERF_RECORD_MISC_FORK_EXEC ? RECORD_EXISTING_TASK : RECORD_FORK;
 		record->pid = cursor_u32(in);
 		record->parent.pid = cursor_u32(in);
 		record->tid = cursor_u32(in);

@@ -313,8 +313,9 @@ static void read_features(struct reader *reader, const u64 *features, struct cur
 		if (feature == PERF_FEATURE_UNFINISHED)
 			continue;
 		if (in.overrun) {
-			log_warning("%s is truncated after its samples; event names and build ids may be missing",
-				    reader->recording->path);
+			log_warning(
+				"%s is truncated after its samples; event names and build ids may be missing",
+				reader->recording->path);
 			return;
 		}
 		offset = in.at - reader->file.data;
@@ -322,7 +323,8 @@ static void read_features(struct reader *reader, const u64 *features, struct cur
 			reader->recording->tracing_data = (struct bytes){ in.at, cursor_left(&in) };
 		take_feature(reader, feature, &in);
 		if (in.overrun)
-			reader_damage(reader, offset, "feature %u is shorter than its fields", feature);
+			reader_damage(reader, offset, "feature %u is shorter than its fields",
+				      feature);
 	}
 }
 
@@ -344,11 +346,13 @@ static int find_data(struct reader *reader, struct cursor *header, struct bytes 
 	reader->cut_short = !size || size > cursor_left(&rest);
 	*data = (struct bytes){ rest.at, reader->cut_short ? cursor_left(&rest) : size };
 	if (!size || has_feature(features, PERF_FEATURE_UNFINISHED))
-		log_warning("%s is unfinished: its recorder was killed, or still runs; using what is there",
-			    path);
+		log_warning(
+			"%s is unfinished: its recorder was killed, or still runs; using what is there",
+			path);
 	else if (reader->cut_short)
-		log_warning("%s is truncated at offset %zu, with %zu of %llu bytes of data; using those",
-			    path, reader->file.size, data->size, size);
+		log_warning(
+			"%s is truncated at offset %zu, with %zu of %llu bytes of data; using those",
+			path, reader->file.size, data->size, size);
 	if (!reader->cut_short)
 		read_features(reader, features, file_from(reader, offset + size));
 	return 0;

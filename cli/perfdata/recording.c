@@ -59,7 +59,8 @@ static ssize_t read_fully(int fd, void *to, size_t size)
 	size_t done = 0;
 	ssize_t got = 1;
 
-	while (done < size && (got = TEMP_FAILURE_RETRY(read(fd, (u8 *)to + done, size - done))) > 0)
+	while (done < size &&
+	       (got = TEMP_FAILURE_RETRY(read(fd, (u8 *)to + done, size - done))) > 0)
 		done += got;
 	return got < 0 ? got : (ssize_t)done;
 }
@@ -92,14 +93,17 @@ static int read_magic(struct reader *reader, u64 *start)
 
 	if (size < 0)
 		return refuse(reader->recording,
-			      errno == EISDIR ? "\nif it is from 'perf record --threads', " JOIN_HINT : "");
+			      errno == EISDIR ?
+				      "\nif it is from 'perf record --threads', " JOIN_HINT :
+				      "");
 	reader->swap = start[0] == bswap_64(PERF_FILE_MAGIC);
 	if (!size)
 		log_error("%s is empty; make a recording with 'pmuctl record'", path);
 	else if (start[0] != PERF_FILE_MAGIC && !reader->swap)
-		log_error("%s is not a recording: it lacks the mark PERFILE2 at offset 0\n"
-			  "give a file from 'pmuctl record' or 'perf record', unpacked if it is an archive",
-			  path);
+		log_error(
+			"%s is not a recording: it lacks the mark PERFILE2 at offset 0\n"
+			"give a file from 'pmuctl record' or 'perf record', unpacked if it is an archive",
+			path);
 	else if (size < PERF_PIPE_HEADER_SIZE)
 		log_error("%s is truncated at offset %zd, inside its header", path, size);
 	else
@@ -117,8 +121,11 @@ static int read_header(struct reader *reader)
 	int err;
 
 	if (reader->fd < 0 || fstat(reader->fd, &status))
-		return refuse(recording, errno == ENOENT ?
-			"\nmake a recording with 'pmuctl record', or name one with -i" : "");
+		return refuse(
+			recording,
+			errno == ENOENT ?
+				"\nmake a recording with 'pmuctl record', or name one with -i" :
+				"");
 	err = read_magic(reader, start);
 	if (err)
 		return err;

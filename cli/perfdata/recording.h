@@ -91,7 +91,8 @@ struct recording {
 	struct table strings;
 
 	/* Complete after recording_read(). */
-	u64 lost, throttles;
+	u64 lost, throttles, dropped;
+	bool timer_mode;
 	struct table drivers; /* struct driver_note, by PMU name */
 	bool has_hardware_trace;
 	bool damaged; /* a message has said where */

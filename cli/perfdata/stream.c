@@ -182,8 +182,8 @@ static int take_record(struct reader *reader, struct stream *stream, struct raw_
 		return 0;
 	case PERF_RECORD_HEADER_TRACING_DATA:
 		stream->trailing = cursor_u32(&raw->body);
-		stream->trailing_is_tracing_data = !reader->recording->tracing_data.size &&
-						   stream == &reader->outer;
+		stream->trailing_is_tracing_data =
+			!reader->recording->tracing_data.size && stream == &reader->outer;
 		return 0;
 	case PERF_RECORD_AUXTRACE:
 		stream->trailing = cursor_u64(&raw->body);
@@ -207,7 +207,8 @@ static void take_trailing(struct reader *reader, struct stream *stream)
 		memcpy(kept->items + kept->count, stream->at, size);
 		kept->count += size;
 		if (!stream->trailing)
-			reader->recording->tracing_data = (struct bytes){ kept->items, kept->count };
+			reader->recording->tracing_data =
+				(struct bytes){ kept->items, kept->count };
 	}
 	stream->at += size;
 }
@@ -232,9 +233,10 @@ static int stream_cut(struct reader *reader, struct stream *stream)
 		record_at(reader, stream->chunk, stream->at, &raw);
 		if (raw.size < sizeof(struct perf_event_header)) {
 			if (!reader->cut_short)
-				reader_damage(reader, raw.offset,
-					      "a record claims to have %u bytes; nothing after it can be read",
-					      raw.size);
+				reader_damage(
+					reader, raw.offset,
+					"a record claims to have %u bytes; nothing after it can be read",
+					raw.size);
 			reader->ended = true;
 			break;
 		}

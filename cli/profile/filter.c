@@ -5,11 +5,11 @@
 #include <errno.h>
 
 #include "base/log.h"
+#include "measure/clock.h"
 #include "profile/profile.h"
 
-#define NS_PER_SECOND 1000000000ULL
-#define MILLION	      1000000ULL
-#define PERCENT_UNIT  (MILLION / 100)
+#define MILLION	     1000000ULL
+#define PERCENT_UNIT (MILLION / 100)
 
 /* Up to the next comma that is not part of a C++ name or of an event's terms. */
 static size_t name_length(const char *list, bool is_event)
@@ -53,7 +53,8 @@ int filter_add_numbers(struct table *set, const char *option, const char *list)
 
 		if (end != at && *end == '-')
 			last = strtoull(end + 1, &end, 10);
-		if (end == at || (*end && *end != ',') || last > INT32_MAX || last - first > UINT16_MAX) {
+		if (end == at || (*end && *end != ',') || last > INT32_MAX ||
+		    last - first > UINT16_MAX) {
 			log_error("%s takes numbers such as 1,4-7, not '%s'", option, list);
 			return -EINVAL;
 		}
@@ -69,7 +70,8 @@ static bool take_decimal(const char **text, u64 unit, u64 *number)
 {
 	char *end;
 
-	if (!isdigit((u8)**text) || __builtin_mul_overflow(strtoull(*text, &end, 10), unit, number))
+	if (!isdigit((u8) * *text) ||
+	    __builtin_mul_overflow(strtoull(*text, &end, 10), unit, number))
 		return false;
 	if (*end == '.')
 		for (end++; isdigit((u8)*end); end++) {
@@ -130,8 +132,10 @@ int filter_add_times(struct filter *filter, const char *text)
 
 		if (!(range.relative ? take_relative_range : take_absolute_range)(&at, &range) ||
 		    range.start > range.end) {
-			log_error("--time takes START,END in seconds as 'pmuctl script' shows them, or\n"
-				  "a share such as 0%%-10%% or 10%%/2; not '%s'", text);
+			log_error(
+				"--time takes START,END in seconds as 'pmuctl script' shows them, or\n"
+				"a share such as 0%%-10%% or 10%%/2; not '%s'",
+				text);
 			return -EINVAL;
 		}
 		vec_push(&filter->times, range);

@@ -14,7 +14,7 @@ struct time_range {
 
 struct filter {
 	struct table events, comms, dsos, symbols; /* sets of names */
-	struct table pids, tids, cpus;	   /* sets of u32 */
+	struct table pids, tids, cpus;		   /* sets of u32 */
 	VEC(struct time_range) times;
 };
 

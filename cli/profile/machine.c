@@ -207,7 +207,7 @@ struct location *machine_resolve(struct machine *machine, const struct space *sp
 	location->binary = mapping->binary;
 	location->position = address - mapping->bias;
 	location->shown_address = shown;
-	if (location->binary)
+	if (location->binary && !machine->skip_symbols)
 		find_symbol(location, is_return);
 	return location;
 }

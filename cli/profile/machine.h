@@ -44,6 +44,7 @@ struct machine {
 	struct space kernel, nowhere;
 	u64 last_version;
 	struct cached_location *cache;
+	bool skip_symbols;
 };
 
 void machine_init(struct machine *machine, struct symbols *symbols);
@@ -76,7 +77,7 @@ static inline struct location *machine_locate(struct machine *machine, const str
 					      u64 address, bool is_return)
 {
 	u64 tag = space->version << 2 | is_return << 1 | 1;
-	u64 hash = (address + (tag << 24)) * 0x9e3779b97f4a7c15ULL;
+	u64 hash = (address + (tag << 24)) * GOLDEN_RATIO_64;
 	struct cached_location *cached = &machine->cache[hash >> (64 - LOCATION_CACHE_BITS)];
 
 	if (cached->address != address || cached->tag != tag)

@@ -52,8 +52,8 @@ static void follow_header(struct profile *profile)
 
 bool profile_shows_event(const struct profile *profile, const struct recorded_event *event)
 {
-	bool dummy = event->attr.type == PERF_TYPE_SOFTWARE &&
-		     event->attr.config == PERF_COUNT_SW_DUMMY;
+	bool dummy =
+		event->attr.type == PERF_TYPE_SOFTWARE && event->attr.config == PERF_COUNT_SW_DUMMY;
 
 	return (!dummy || profile->totals.items[event->index].samples) &&
 	       filter_takes_event(&profile->options->filter, event->name);
@@ -78,7 +78,8 @@ static int fix_relative_times(struct profile *profile, const char *path)
 
 	if (!recording->last_sample_time) {
 		if (!recording->size || !strcmp(path, "-")) {
-			log_error("--time with %% needs a file: the length of a stream is not known");
+			log_error(
+				"--time with %% needs a file: the length of a stream is not known");
 			return -ESPIPE;
 		}
 		err = recording_open(&first_pass, path);
@@ -186,7 +187,6 @@ static int take_sample(struct pass *pass, const struct record *record)
 	struct machine *machine = &profile->machine;
 	const struct raw_sample *raw = &record->sample;
 	struct sample sample = { .event = raw->event, .period = raw->period, .record = record };
-	struct event_total *total;
 
 	if (!pass->samples || raw->event->index >= profile->totals.count)
 		follow_header(profile);
@@ -199,9 +199,7 @@ static int take_sample(struct pass *pass, const struct record *record)
 	    (filter->events.values.count && !filter_takes_event(filter, raw->event->name)) ||
 	    !filter_takes_number(&filter->cpus, raw->cpu))
 		return 0;
-	total = &profile->totals.items[raw->event->index];
-	total->samples++;
-	total->period += raw->period;
+	weight_add(&profile->totals.items[raw->event->index], (struct weight){ 1, raw->period });
 
 	if (!filter_takes_number(&filter->pids, record->pid) ||
 	    !filter_takes_number(&filter->tids, record->tid) ||
@@ -231,10 +229,12 @@ static void warn_of_gaps(const struct pass *pass)
 	const struct recording *recording = &pass->profile->recording;
 
 	if (recording->lost)
-		log_warning("%llu samples (%.1f%%) were lost while recording, so shares may be skewed\n"
-			    "record with a larger buffer (-m) or a lower rate (-F)",
-			    recording->lost,
-			    100.0 * (double)recording->lost / ((double)recording->lost + (double)pass->samples));
+		log_warning(
+			"%llu samples (%.1f%%) were lost while recording, so shares may be skewed\n"
+			"record with a larger buffer (-m) or a lower rate (-F)",
+			recording->lost,
+			100.0 * (double)recording->lost /
+				((double)recording->lost + (double)pass->samples));
 	if (recording->throttles)
 		log_warning("the kernel throttled sampling %llu times; record at a lower rate (-F)",
 			    recording->throttles);
@@ -243,14 +243,17 @@ static void warn_of_gaps(const struct pass *pass)
 		const char *pmu = table_key(note);
 
 		if (note->dropped)
-			log_warning("the %s driver dropped %llu samples; record at a lower rate (-F)",
-				    pmu, note->dropped);
+			log_warning(
+				"the %s driver dropped %llu samples; record at a lower rate (-F)",
+				pmu, note->dropped);
 		if (note->timer_reason)
-			log_warning("%s was in timer mode, so a timer and not the counter placed its samples\n%s",
-				    pmu, note->timer_reason);
+			log_warning(
+				"%s was in timer mode, so a timer and not the counter placed its samples\n%s",
+				pmu, note->timer_reason);
 	}
 	if (recording->has_hardware_trace)
-		log_note("%s also holds a hardware trace, which only perf decodes", recording->path);
+		log_note("%s also holds a hardware trace, which only perf decodes",
+			 recording->path);
 	if (!pass->samples)
 		log_warning("%s has no samples", recording->path);
 	else if (!pass->visited)
@@ -262,6 +265,8 @@ int profile_read(struct profile *profile, sample_visitor *visit, void *context)
 	struct pass pass = { .profile = profile, .visit = visit, .context = context };
 	int err;
 
+	profile->machine.skip_symbols =
+		profile->options->skip_symbols && !profile->options->filter.symbols.values.count;
 	if (!profile->options->hide_progress && isatty(STDERR_FILENO))
 		pass.next_progress_ns = clock_now_ns() + PROGRESS_AFTER_NS;
 	err = recording_read(&profile->recording, take_record, &pass);

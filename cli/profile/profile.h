@@ -9,7 +9,7 @@
 #include "symbols/source.h"
 
 #define STACK_DEPTH_MAX 1024
-#define UNKNOWN_NAME "[unknown]"
+#define UNKNOWN_NAME	"[unknown]"
 
 struct sample {
 	const struct recorded_event *event;
@@ -26,20 +26,27 @@ struct profile_options {
 	struct filter filter;
 	u32 max_stack; /* 0 for STACK_DEPTH_MAX */
 	bool no_inline;
+	bool skip_symbols; /* the visitor needs no function's name */
 	bool visit_excluded_locations;
 	bool hide_progress;
 };
 
-struct event_total {
+struct weight {
 	u64 samples, period;
 };
+
+static inline void weight_add(struct weight *sum, struct weight more)
+{
+	sum->samples += more.samples;
+	sum->period += more.period;
+}
 
 struct profile {
 	struct recording recording;
 	struct profile_options *options;
 	struct symbols *symbols;
 	/* For each event, all samples in the chosen times and CPUs, whatever the other filters. */
-	VEC(struct event_total) totals;
+	VEC(struct weight) totals;
 	struct machine machine;
 	struct location *stack[STACK_DEPTH_MAX];
 };

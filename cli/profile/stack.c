@@ -15,7 +15,8 @@ static void walk_chain(struct walk *walk, const struct sample *sample)
 	const struct raw_sample *raw = &sample->record->sample;
 	struct machine *machine = walk->machine;
 	const struct space *user = sample->thread->space;
-	const struct space *space = machine_space(machine, sample->thread, sample->record->cpu_mode);
+	const struct space *space =
+		machine_space(machine, sample->thread, sample->record->cpu_mode);
 	size_t depth = 0, start = 0;
 
 	for (size_t i = 0; i < raw->chain_length && depth < walk->max; i++) {
@@ -70,7 +71,8 @@ static void start_at(struct walk *walk, struct location *sampled)
 {
 	if (!walk->depth || !sampled->symbol || walk->stack[0]->symbol != sampled->symbol) {
 		walk->depth = MIN(walk->depth + 1, walk->max);
-		memmove(walk->stack + 1, walk->stack, (walk->depth - 1) * sizeof(struct location *));
+		memmove(walk->stack + 1, walk->stack,
+			(walk->depth - 1) * sizeof(struct location *));
 	}
 	walk->stack[0] = sampled;
 }

@@ -1,0 +1,343 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <errno.h>
+#include <stdio.h>
+#include <strings.h>
+#include <unistd.h>
+
+#include "base/log.h"
+#include "cmd/commands.h"
+#include "cmd/input.h"
+#include "view/report.h"
+
+#define DEFAULT_GRAPH_LIMIT 0.5
+
+enum {
+	OPTION_CHILDREN = OPTION_LONG_ONLY,
+	OPTION_NO_CHILDREN,
+	OPTION_PERCENT_LIMIT,
+	OPTION_PERCENTAGE,
+	OPTION_PERIOD,
+	OPTION_GROUP,
+	OPTION_NO_GROUP,
+	OPTION_HEADER,
+	OPTION_HEADER_ONLY,
+	OPTION_JSON,
+	OPTION_FOLDED,
+	OPTION_HTML,
+};
+
+enum choice {
+	UNSAID,
+	NO,
+	YES
+};
+
+struct settings {
+	struct profile_options input;
+	struct report_layout layout;
+	u32 keys;
+	int format; /* its option, or 0 for text */
+	enum choice children, group, to_callers;
+	bool header, header_only;
+	bool wants_graph, graph_lacks_value, has_graph_limit;
+};
+
+static const struct option_spec options[] = {
+	INPUT_FILE_OPTIONS,
+	{ 's', "sort", "KEY,...", "of comm, pid, tid, cpu, dso, symbol, srcline" },
+	{ OPTION_CHILDREN, "children", NULL, "add what a function calls to its share" },
+	{ OPTION_NO_CHILDREN, "no-children", NULL, "show only a function's own share" },
+	{ 'g', "call-graph", "[HOW]", "none, or graph|fractal,PERCENT,caller|callee" },
+	{ 'G', "inverted" },
+	{ 'n', "show-nr-samples", NULL, "show sample counts; weigh --folded by them" },
+	{ OPTION_PERIOD, "show-total-period", NULL, "show the sum of the periods" },
+	{ OPTION_PERCENT_LIMIT, "percent-limit", "N", "leave out rows under N percent" },
+	{ OPTION_PERCENTAGE, "percentage", "HOW", "absolute, or relative to what filters take" },
+	{ OPTION_GROUP, "group", NULL, "events side by side, with call graphs too" },
+	{ OPTION_NO_GROUP, "no-group", NULL, "a table for each event" },
+	{ OPTION_HEADER, "header", NULL, "first say what was recorded, and where" },
+	{ OPTION_HEADER_ONLY, "header-only", NULL, "say only that" },
+	{ 'q', "quiet", NULL, "leave out the comment lines" },
+	{ OPTION_JSON, "json", NULL, "write JSON" },
+	{ OPTION_FOLDED, "folded", NULL, "write a line for each stack" },
+	{ OPTION_HTML, "html", NULL, "write a page with a flame graph" },
+	INPUT_FILTER_OPTIONS,
+	INPUT_STACK_OPTIONS,
+	INPUT_SYMBOL_OPTIONS,
+	{ 0 },
+};
+
+static const char *const key_names[SORT_KEYS] = {
+	[SORT_COMM] = "comm",	    [SORT_PID] = "pid", [SORT_TID] = "tid",
+	[SORT_CPU] = "cpu",	    [SORT_DSO] = "dso", [SORT_SYMBOL] = "symbol",
+	[SORT_SRCLINE] = "srcline",
+};
+
+static int take_key(struct settings *settings, const char *word)
+{
+	enum sort_key key = 0;
+
+	while (key < SORT_KEYS && strcasecmp(word, key_names[key]) != 0)
+		key++;
+	if (!strcasecmp(word, "sym"))
+		key = SORT_SYMBOL;
+	if (key == SORT_KEYS) {
+		log_error(
+			"cannot sort by '%s'; the keys are comm, pid, tid, cpu, dso, symbol and srcline",
+			word);
+		return -EINVAL;
+	}
+	if (!(settings->keys & SORT_BIT(key)))
+		vec_push(&settings->layout.keys, key);
+	settings->keys |= SORT_BIT(key);
+	return 0;
+}
+
+static int take_percent(const char *option, const char *text, double *percent)
+{
+	char *end;
+
+	*percent = strtod(text, &end);
+	if (end != text && !end[*end == '%'] && *percent >= 0 && *percent <= 100)
+		return 0;
+	log_error("%s takes a percentage from 0 to 100, not '%s'", option, text);
+	return -EINVAL;
+}
+
+static int take_graph_word(struct settings *settings, const char *word)
+{
+	struct report_layout *layout = &settings->layout;
+
+	if (!strcasecmp(word, "none")) {
+		layout->graph = GRAPH_NONE;
+	} else if (!strcasecmp(word, "graph")) {
+		layout->graph = GRAPH_ABSOLUTE;
+	} else if (!strcasecmp(word, "fractal")) {
+		layout->graph = GRAPH_FRACTAL;
+	} else if (!strcasecmp(word, "caller") || !strcasecmp(word, "callee")) {
+		settings->to_callers = strcasecmp(word, "callee") ? NO : YES;
+	} else if (strchr("0123456789.", *word)) {
+		settings->has_graph_limit = true;
+		return take_percent("--call-graph", word, &layout->graph_limit);
+	} else if (strcasecmp(word, "function") != 0 && strcasecmp(word, "percent") != 0) {
+		log_error(
+			"--call-graph takes none, graph, fractal, caller, callee and a percentage, not '%s'\n"
+			"for whole stacks, one to a line, use --folded",
+			word);
+		return -EINVAL;
+	}
+	return 0;
+}
+
+static int take_words(struct settings *settings, const char *list,
+		      int (*take_word)(struct settings *settings, const char *word))
+{
+	char *copy = must_strdup(list), *rest;
+	int err = 0;
+
+	for (char *word = strtok_r(copy, ", ", &rest); word && !err;
+	     word = strtok_r(NULL, ", ", &rest))
+		err = take_word(settings, word);
+	free(copy);
+	return err;
+}
+
+static int take_format(struct settings *settings, int format)
+{
+	if (settings->format && settings->format != format) {
+		log_error("give only one of --json, --folded and --html");
+		return -EINVAL;
+	}
+	settings->format = format;
+	return 0;
+}
+
+static int take_option(void *context, int key, const char *value)
+{
+	struct settings *settings = context;
+	struct report_layout *layout = &settings->layout;
+
+	switch (key) {
+	case 's':
+		return take_words(settings, value, take_key);
+	case OPTION_CHILDREN:
+	case OPTION_NO_CHILDREN:
+		settings->children = key == OPTION_CHILDREN ? YES : NO;
+		return 0;
+	case 'g':
+		settings->wants_graph = true;
+		settings->graph_lacks_value = !value;
+		return take_words(settings, value ?: "", take_graph_word);
+	case 'G':
+		settings->to_callers = NO;
+		return 0;
+	case 'n':
+		layout->show_samples = true;
+		return 0;
+	case OPTION_PERIOD:
+		layout->show_period = true;
+		return 0;
+	case OPTION_PERCENT_LIMIT:
+		return take_percent("--percent-limit", value, &layout->percent_limit);
+	case OPTION_PERCENTAGE:
+		layout->relative = !strcasecmp(value, "relative");
+		if (layout->relative || !strcasecmp(value, "absolute"))
+			return 0;
+		log_error("--percentage takes absolute or relative, not '%s'", value);
+		return -EINVAL;
+	case OPTION_GROUP:
+	case OPTION_NO_GROUP:
+		settings->group = key == OPTION_GROUP ? YES : NO;
+		return 0;
+	case OPTION_HEADER:
+	case OPTION_HEADER_ONLY:
+		settings->header = true;
+		settings->header_only |= key == OPTION_HEADER_ONLY;
+		return 0;
+	case 'q':
+		layout->quiet = true;
+		return 0;
+	case OPTION_JSON:
+	case OPTION_FOLDED:
+	case OPTION_HTML:
+		return take_format(settings, key);
+	default:
+		return input_take(&settings->input, key, value);
+	}
+}
+
+static const struct command_spec command = {
+	.name = "report",
+	.summary = "Show where a recording's samples fell.",
+	.examples = "  pmuctl report --no-children -g none --percent-limit 1\n"
+		    "  pmuctl report -i board.data --symfs rootfs --sort symbol,srcline\n"
+		    "  pmuctl report --html > profile.html\n",
+	.options = options,
+	.take = take_option,
+};
+
+static int check_usage(struct settings *settings, char **words)
+{
+	/* perf takes "-g none" as well as "-gnone". */
+	if (*words && settings->graph_lacks_value &&
+	    take_words(settings, *words++, take_graph_word))
+		return -EINVAL;
+	if (*words)
+		log_error(
+			"report takes no '%s'; name a recording with -i, and an output file with >",
+			*words);
+	else if (!FULL_BUILD &&
+		 (settings->format == OPTION_HTML || settings->keys & SORT_BIT(SORT_SRCLINE)))
+		log_error(
+			"--html and source lines are not in the small build; use a full pmuctl on any machine");
+	else if (settings->format == OPTION_HTML && isatty(STDOUT_FILENO))
+		log_error("--html writes a page to standard output; add '> profile.html'");
+	else
+		return 0;
+	return -EINVAL;
+}
+
+static bool chosen(enum choice choice, bool otherwise)
+{
+	return choice == UNSAID ? otherwise : choice == YES;
+}
+
+static int report_stacks(const struct settings *settings, struct profile *profile)
+{
+	struct calltree_options how = { .keys = SORT_BIT(SORT_COMM),
+					.stacks = true,
+					.by_name = true };
+	struct calltree tree;
+	int err = calltree_build(&tree, profile, how);
+
+	if (!err && FULL_BUILD && settings->format == OPTION_HTML)
+		report_print_html(&tree);
+	else if (!err)
+		report_print_folded(&tree, settings->layout.show_samples);
+	calltree_free(&tree);
+	return err;
+}
+
+/* Settles what the user left unsaid, and returns whether children are summed. */
+static bool choose_layout(struct settings *settings, const struct recording *recording)
+{
+	struct report_layout *layout = &settings->layout;
+	bool has_stacks = false, children;
+
+	vec_for_each(event, &recording->events)
+		has_stacks |= event_has_stacks(*event);
+	if (!has_stacks && (settings->children == YES || (settings->wants_graph && layout->graph)))
+		log_note("%s has no call stacks%s", recording->path,
+			 FULL_BUILD ? "; record with -g" : " that the small build can follow");
+	children = has_stacks && chosen(settings->children, !settings->format);
+	if (!has_stacks || settings->format)
+		layout->graph = GRAPH_NONE;
+	if (!settings->has_graph_limit)
+		layout->graph_limit = layout->percent_limit ?: DEFAULT_GRAPH_LIMIT;
+	layout->graph_to_callers = chosen(settings->to_callers, !children);
+	layout->side_by_side = chosen(settings->group, !layout->graph);
+	return children;
+}
+
+static int report_rows(struct settings *settings, struct profile *profile)
+{
+	const u32 needs_symbols = SORT_BIT(SORT_SYMBOL) | SORT_BIT(SORT_SRCLINE);
+	bool children = choose_layout(settings, &profile->recording);
+	struct calltree_options how = { settings->keys, children || settings->layout.graph };
+	struct calltree tree;
+	struct rows rows;
+	int err;
+
+	/* A function's children count even if the filter takes only the function. */
+	settings->input.visit_excluded_locations = children;
+	settings->input.skip_symbols = !(how.keys & needs_symbols) && !settings->layout.graph;
+	err = calltree_build(&tree, profile, how);
+	if (!err) {
+		rows_build(&rows, &tree, children);
+		if (settings->format == OPTION_JSON) {
+			report_print_json(&rows, &settings->layout, settings->header);
+		} else {
+			if (settings->header)
+				header_print_text(profile);
+			report_print_text(&rows, &settings->layout);
+		}
+		rows_free(&rows);
+	}
+	calltree_free(&tree);
+	return err;
+}
+
+static int report(struct settings *settings)
+{
+	struct profile profile;
+	int err = profile_open(&profile, &settings->input);
+
+	if (err)
+		return err;
+	if (settings->header_only && settings->format == OPTION_JSON) {
+		header_print_json(&profile);
+		putchar('\n');
+	} else if (settings->header_only) {
+		header_print_text(&profile);
+	} else if (settings->format == OPTION_FOLDED || settings->format == OPTION_HTML) {
+		err = report_stacks(settings, &profile);
+	} else {
+		err = report_rows(settings, &profile);
+	}
+	return profile_close(&profile) ?: err;
+}
+
+int cmd_report(int argc, char **argv)
+{
+	struct settings settings = { .layout.graph = GRAPH_ABSOLUTE };
+	int status = EXIT_USAGE;
+
+	if (!check_usage(&settings, argv + options_parse(&command, &settings, argc, argv))) {
+		if (!settings.keys)
+			take_words(&settings, "comm,dso,symbol", take_key);
+		status = report(&settings) ? EXIT_FAILURE : EXIT_SUCCESS;
+	}
+	vec_free(&settings.layout.keys);
+	input_free(&settings.input);
+	return status;
+}

@@ -1,0 +1,374 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The report as tables, with a call graph under each row. */
+#include <math.h>
+
+#include "view/report.h"
+#include "view/terminal.h"
+
+#define EVENTS_PER_TABLE_MAX 4
+#define PERCENT_WIDTH	     8
+#define NAME_WIDTH_MAX	     20
+#define CELL_SIZE	     4200 /* a path and a line number */
+#define GRAPH_MARGIN	     "    "
+
+enum figure {
+	FIGURE_CHILDREN,
+	FIGURE_SELF,
+	FIGURE_SAMPLES,
+	FIGURE_PERIOD,
+	FIGURES
+};
+
+static const struct {
+	const char *title;
+	int width;
+} figures[FIGURES] = {
+	[FIGURE_CHILDREN] = { "Children", PERCENT_WIDTH },
+	[FIGURE_SELF] = { "Self", PERCENT_WIDTH },
+	[FIGURE_SAMPLES] = { "Samples", 8 },
+	[FIGURE_PERIOD] = { "Period", 14 },
+};
+
+static const char *const key_titles[SORT_KEYS] = {
+	[SORT_COMM] = "Command",	[SORT_PID] = "Pid:Command",
+	[SORT_TID] = "Tid:Command",	[SORT_CPU] = "CPU",
+	[SORT_DSO] = "Shared Object",	[SORT_SYMBOL] = "Symbol",
+	[SORT_SRCLINE] = "Source:Line",
+};
+
+/* One table, of one event or of several side by side. */
+struct sheet {
+	const struct rows *rows;
+	const struct report_layout *layout;
+	struct terminal *out;
+	const struct recorded_event *events[EVENTS_PER_TABLE_MAX];
+	size_t event_count;
+	bool shown[FIGURES];
+	size_t widths[SORT_KEYS];
+	VEC(const struct row *) lines;
+	VEC(char) indent;
+};
+
+static const char *format_line(const struct frame *frame, char *spare)
+{
+	snprintf(spare, CELL_SIZE, "%s:%u", frame->file ? basename(frame->file) : "??",
+		 frame->line);
+	return spare;
+}
+
+static const char *format_cell(const struct sheet *sheet, const struct row *row, enum sort_key key,
+			       char *spare)
+{
+	const struct origin *origin = &row_key(row)->origin;
+	const struct frame *frame = &row_key(row)->frame;
+	u32 id = key == SORT_PID ? origin->pid : origin->tid;
+
+	switch (key) {
+	case SORT_COMM:
+		return origin->comm;
+	case SORT_PID:
+	case SORT_TID:
+		snprintf(spare, CELL_SIZE, "%d:%s", (int)id,
+			 machine_thread_name(&sheet->rows->tree->profile->machine, id));
+		return spare;
+	case SORT_CPU:
+		snprintf(spare, CELL_SIZE, "%03d", (int)origin->cpu);
+		return spare;
+	case SORT_DSO:
+		return frame->dso;
+	case SORT_SYMBOL:
+		return frame_name(frame, spare);
+	default:
+		return format_line(frame, spare);
+	}
+}
+
+static const char *cell_prefix(const struct row *row, enum sort_key key)
+{
+	if (key != SORT_SYMBOL)
+		return "";
+	return row_key(row)->frame.kernel ? "[k] " : "[.] ";
+}
+
+static const char *cell_suffix(const struct row *row, enum sort_key key)
+{
+	return key == SORT_SYMBOL && row_key(row)->frame.inlined ? " (inlined)" : "";
+}
+
+static u64 whole(const struct sheet *sheet, size_t column)
+{
+	return report_whole(sheet->rows, sheet->layout, sheet->events[column]->index);
+}
+
+/* Whether an earlier column has brought the row in, or none reaches the limit. */
+static bool is_left_out(const struct sheet *sheet, const struct row *row, size_t column)
+{
+	bool reaches_limit = false;
+
+	for (size_t i = 0; i < sheet->event_count; i++) {
+		const struct row *twin = rows_find_twin(sheet->rows, row, sheet->events[i]->index);
+
+		if (twin && i < column)
+			return true;
+		reaches_limit |= twin && report_percent(twin->total.period, whole(sheet, i)) >=
+						 sheet->layout->percent_limit;
+	}
+	return !reaches_limit;
+}
+
+static void choose_lines(struct sheet *sheet)
+{
+	sheet->lines.count = 0;
+	for (size_t i = 0; i < sheet->event_count; i++)
+		vec_for_each(row, &sheet->rows->by_event[sheet->events[i]->index])
+			if (!is_left_out(sheet, *row, i))
+				vec_push(&sheet->lines, *row);
+}
+
+/* The last column needs no width. A rare long name must not push every row past 80 columns. */
+static void choose_widths(struct sheet *sheet)
+{
+	char spare[CELL_SIZE];
+
+	for (size_t i = 0; i + 1 < sheet->layout->keys.count; i++) {
+		enum sort_key key = sheet->layout->keys.items[i];
+		size_t width = strlen(key_titles[key]);
+
+		vec_for_each(row, &sheet->lines)
+			width = MAX(width,
+				    strlen(cell_prefix(*row, key)) +
+					    strlen(cell_suffix(*row, key)) +
+					    terminal_width(format_cell(sheet, *row, key, spare)));
+		sheet->widths[i] =
+			MIN(width, key == SORT_SYMBOL ? 2 * NAME_WIDTH_MAX : NAME_WIDTH_MAX);
+	}
+}
+
+static void print_event_line(const struct sheet *sheet, size_t column)
+{
+	const struct recorded_event *event = sheet->events[column];
+	struct weight all = sheet->rows->tree->profile->totals.items[event->index];
+	struct weight taken = sheet->rows->sums[event->index];
+
+	terminal_text(sheet->out, "# ");
+	if (sheet->event_count > 1)
+		terminal_format(sheet->out, "(%zu) ", column + 1);
+	terminal_text(sheet->out, event->name);
+	if (taken.samples == all.samples)
+		terminal_format(sheet->out, ": %llu samples, total period %llu", all.samples,
+				all.period);
+	else
+		terminal_format(sheet->out, ": %llu of %llu samples, period %llu of %llu",
+				taken.samples, all.samples, taken.period, all.period);
+	terminal_end_line(sheet->out);
+}
+
+static void print_titles(const struct sheet *sheet)
+{
+	struct terminal *out = sheet->out;
+
+	for (size_t i = 0; i < sheet->event_count; i++)
+		print_event_line(sheet, i);
+	terminal_text(out, "#");
+	terminal_end_line(out);
+
+	terminal_colour(out, COLOUR_BOLD);
+	terminal_text(out, "#");
+	for (enum figure figure = 0; figure < FIGURES; figure++) {
+		const char *title = figures[figure].title;
+
+		if (figure == FIGURE_SELF && !sheet->rows->children)
+			title = sheet->event_count > 1 ? "Self" : "Overhead";
+		for (size_t i = 0; sheet->shown[figure] && i < sheet->event_count; i++)
+			if (sheet->event_count > 1)
+				terminal_format(out, " %*.5s(%zu)", figures[figure].width - 3,
+						title, i + 1);
+			else
+				terminal_format(out, " %*s", figures[figure].width, title);
+	}
+	for (size_t i = 0; i < sheet->layout->keys.count; i++)
+		terminal_format(out, "  %-*s", (int)sheet->widths[i],
+				key_titles[sheet->layout->keys.items[i]]);
+	terminal_colour(out, COLOUR_NONE);
+	terminal_end_line(out);
+}
+
+static void print_figure(const struct sheet *sheet, const struct row *line, enum figure figure,
+			 size_t column)
+{
+	const struct row *row = rows_find_twin(sheet->rows, line, sheet->events[column]->index);
+	int width = figures[figure].width + 1;
+
+	if (!row)
+		terminal_format(sheet->out, "%*s", width, "-");
+	else if (figure == FIGURE_SAMPLES || figure == FIGURE_PERIOD)
+		terminal_format(sheet->out, "%*llu", width,
+				figure == FIGURE_SAMPLES ? row->self.samples : row->self.period);
+	else
+		terminal_percent(
+			sheet->out, width,
+			report_percent(figure == FIGURE_SELF ? row->self.period : row->total.period,
+				       whole(sheet, column)));
+}
+
+static void print_row(const struct sheet *sheet, const struct row *row)
+{
+	struct terminal *out = sheet->out;
+	char spare[CELL_SIZE];
+
+	terminal_text(out, " ");
+	for (enum figure figure = 0; figure < FIGURES; figure++)
+		for (size_t i = 0; sheet->shown[figure] && i < sheet->event_count; i++)
+			print_figure(sheet, row, figure, i);
+	for (size_t i = 0; i < sheet->layout->keys.count; i++) {
+		enum sort_key key = sheet->layout->keys.items[i];
+
+		terminal_text(out, "  ");
+		terminal_start_cell(out, sheet->widths[i]);
+		terminal_text(out, cell_prefix(row, key));
+		terminal_text(out, format_cell(sheet, row, key, spare));
+		terminal_text(out, cell_suffix(row, key));
+		terminal_end_cell(out);
+	}
+	terminal_end_line(out);
+}
+
+static void print_branch(struct sheet *sheet, const struct branch *branch, const char *joint,
+			 u64 base)
+{
+	struct terminal *out = sheet->out;
+	char spare[CELL_SIZE];
+
+	vec_push(&sheet->indent, '\0');
+	sheet->indent.count--;
+	terminal_text(out, GRAPH_MARGIN);
+	terminal_text(out, sheet->indent.items);
+	terminal_text(out, joint);
+	terminal_percent(out, 0, report_percent(branch->weight.period, base));
+	terminal_text(out, " ");
+	terminal_text(out, frame_name(branch->frame, spare));
+	if (branch->frame->file) {
+		terminal_text(out, " ");
+		terminal_text(out, format_line(branch->frame, spare));
+	}
+	if (branch->frame->inlined)
+		terminal_text(out, " (inlined)");
+	terminal_end_line(out);
+}
+
+/* Where there is only one way on, it goes straight down, so that deep stacks stay narrow. */
+static void print_fork(struct sheet *sheet, struct fork fork, u64 above, bool straight)
+{
+	bool fractal = sheet->layout->graph == GRAPH_FRACTAL;
+	u64 min_period = (u64)ceil(sheet->layout->graph_limit / 100 * (double)whole(sheet, 0));
+	size_t margin = sheet->indent.count;
+
+	straight &= fork.branches.count == 1;
+	vec_for_each(branch, &fork.branches) {
+		bool last = branch + 1 == fork.branches.items + fork.branches.count;
+
+		print_branch(sheet, branch,
+			     straight ? "" :
+			     last     ? "`- " :
+					"|- ",
+			     fractal ? above : whole(sheet, 0));
+		for (const char *rail = last ? "   " : "|  "; !straight && *rail; rail++)
+			vec_push(&sheet->indent, *rail);
+		print_fork(sheet, fork_of_branch(sheet->rows, &fork, branch, min_period),
+			   branch->weight.period, true);
+		sheet->indent.count = margin;
+	}
+	fork_free(&fork);
+}
+
+static void print_graph(struct sheet *sheet, const struct row *row)
+{
+	const struct report_layout *layout = sheet->layout;
+	u64 min_period = (u64)ceil(layout->graph_limit / 100 * (double)whole(sheet, 0));
+	struct fork fork = fork_of_row(sheet->rows, row, layout->graph_to_callers, min_period);
+	const struct frame *frame = &row_key(row)->frame;
+	u64 above = row->total.period;
+
+	/* The row itself need not be said again. */
+	if (fork.branches.count == 1 && fork.branches.items->weight.period == above &&
+	    (layout->graph_to_callers || sheet->rows->children) &&
+	    sheet->rows->tree->options.keys & SORT_BIT(SORT_SYMBOL) &&
+	    fork.branches.items->frame->name == frame->name) {
+		struct fork own = fork;
+
+		fork = fork_of_branch(sheet->rows, &own, own.branches.items, min_period);
+		fork_free(&own);
+	}
+	if (!fork.branches.count) {
+		fork_free(&fork);
+		return;
+	}
+	print_fork(sheet, fork, above, false);
+	terminal_end_line(sheet->out);
+}
+
+static void print_sheet(struct sheet *sheet)
+{
+	const struct recorded_event *first = sheet->events[0];
+
+	choose_lines(sheet);
+	choose_widths(sheet);
+	if (!sheet->layout->quiet)
+		print_titles(sheet);
+	vec_for_each(row, &sheet->lines) {
+		print_row(sheet, *row);
+		if (sheet->layout->graph && event_has_stacks(first) &&
+		    row_key(*row)->origin.event == first->index)
+			print_graph(sheet, *row);
+	}
+	terminal_end_line(sheet->out);
+	sheet->event_count = 0;
+}
+
+static void print_gaps(struct terminal *out, const struct recording *recording)
+{
+	terminal_format(out, "# Lost samples: %llu", recording->lost);
+	if (recording->dropped)
+		terminal_format(out, "; dropped by the driver: %llu", recording->dropped);
+	if (recording->throttles)
+		terminal_format(out, "; throttled %llu times", recording->throttles);
+	if (recording->timer_mode)
+		terminal_text(out, "; in timer mode");
+	terminal_end_line(out);
+}
+
+void report_print_text(const struct rows *rows, const struct report_layout *layout)
+{
+	const struct profile *profile = rows->tree->profile;
+	struct terminal out;
+	struct sheet sheet = {
+		.rows = rows,
+		.layout = layout,
+		.out = &out,
+		.shown = { rows->children, true, layout->show_samples, layout->show_period },
+	};
+	bool wide = rows->children || layout->show_samples || layout->show_period;
+	size_t per_table = layout->side_by_side ? EVENTS_PER_TABLE_MAX >> wide : 1;
+
+	terminal_open(&out);
+	if (!layout->quiet) {
+		print_gaps(&out, &profile->recording);
+		vec_for_each(event, &profile->recording.events) {
+			if (!profile_shows_event(profile, *event) ||
+			    profile->totals.items[(*event)->index].samples)
+				continue;
+			terminal_format(&out, "# %s: no samples", (*event)->name);
+			terminal_end_line(&out);
+		}
+	}
+	vec_for_each(event, &profile->recording.events) {
+		if (profile->totals.items[(*event)->index].samples)
+			sheet.events[sheet.event_count++] = *event;
+		if (sheet.event_count == per_table)
+			print_sheet(&sheet);
+	}
+	if (sheet.event_count)
+		print_sheet(&sheet);
+	vec_free(&sheet.lines);
+	vec_free(&sheet.indent);
+}
