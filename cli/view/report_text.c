@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The report as tables, with a call graph under each row. */
 #include <math.h>
+#include <stdio.h>
 
 #include "view/report.h"
 #include "view/terminal.h"

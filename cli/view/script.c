@@ -1,0 +1,333 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "view/script.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+#include "base/text.h"
+#include "measure/clock.h"
+#include "view/tracepoint.h"
+
+#define FLUSH_SIZE	(64 << 10)
+#define NUMBER_SIZE	32
+#define COMM_WIDTH	16
+#define ADDRESS_WIDTH	16
+#define EVENT_WIDTH_MAX 256
+
+#define FIELDS_OF_ANY	   (FIELD_COMM | FIELD_TID | FIELD_CPU | FIELD_TIME | FIELD_EVENT)
+#define FIELDS_OF_LOCATION (FIELD_IP | FIELD_SYM | FIELD_SYMOFF | FIELD_DSO)
+#define FIELD_STACK	   (FIELD_SRCLINE << 1)
+
+/* Text that is made once and copied for each sample. */
+struct phrase {
+	u32 fields;
+	u32 size;
+	char *text;
+};
+
+struct script {
+	struct profile *profile;
+	const struct script_layout *layout;
+	VEC(char) out;
+	size_t flush_size;
+	VEC(struct phrase) events; /* the fields and the name of each */
+	struct table locations;	   /* struct phrase, by location and fields */
+	struct table threads;	   /* struct phrase, by name, ids and fields */
+	struct tracepoints *tracepoints;
+};
+
+static inline char *room(struct script *script, size_t size)
+{
+	vec_reserve(&script->out, size);
+	return script->out.items + script->out.count;
+}
+
+static inline void put_bytes(struct script *script, const char *bytes, size_t size)
+{
+	memcpy(room(script, size + 1), bytes, size);
+	script->out.count += size;
+}
+
+static inline void put(struct script *script, const char *text)
+{
+	put_bytes(script, text, strlen(text));
+}
+
+/* Text from the recording, aligned to the right of @width. */
+static void put_name(struct script *script, const char *name, size_t width)
+{
+	size_t length = strlen(name), size = MAX(length, width);
+	char *to = room(script, size + 1);
+
+	memset(to, ' ', size - length);
+	text_copy_plain(to + size - length, name);
+	script->out.count += size;
+}
+
+/* printf() would take most of the time. */
+static inline void put_number(struct script *script, u64 number, u32 base, size_t width, char pad)
+{
+	char digits[2 * NUMBER_SIZE], *end = digits + NUMBER_SIZE, *start = end;
+
+	memset(digits, pad, NUMBER_SIZE);
+	do
+		*--start = "0123456789abcdef"[number % base];
+	while (number /= base);
+	start = MIN(start, end - width);
+	memcpy(room(script, NUMBER_SIZE), start, NUMBER_SIZE);
+	script->out.count += end - start;
+}
+
+/* Takes what was written from @start on out of the output. */
+static void make_phrase(struct script *script, size_t start, u32 fields, struct phrase *phrase)
+{
+	*phrase = (struct phrase){ fields, script->out.count - start };
+	phrase->text = must_strndup(script->out.items + start, phrase->size);
+	script->out.count = start;
+}
+
+static u32 choose_fields(const struct script_layout *layout, const struct recorded_event *event)
+{
+	const struct perf_event_attr *attr = &event->attr;
+	struct field_choice choice = layout->fields[MIN(attr->type, PERF_TYPE_RAW)];
+	bool stack = event_has_stacks(event) && !layout->hide_stacks;
+	u32 fields = FIELDS_OF_ANY | FIELD_PERIOD | FIELDS_OF_LOCATION;
+
+	if (attr->type == PERF_TYPE_TRACEPOINT)
+		fields = FIELDS_OF_ANY | FIELD_TRACE | (stack ? FIELDS_OF_LOCATION : 0);
+	fields = (fields & ~choice.removed) | choice.added;
+	fields &= ~script_missing_fields(event);
+	if (stack && fields & (FIELDS_OF_LOCATION | FIELD_SRCLINE))
+		fields |= FIELD_STACK;
+	return fields;
+}
+
+u32 script_missing_fields(const struct recorded_event *event)
+{
+	u64 type = event->attr.sample_type;
+
+	return (type & PERF_SAMPLE_CPU ? 0 : FIELD_CPU) |
+	       (type & PERF_SAMPLE_TIME ? 0 : FIELD_TIME) |
+	       (type & PERF_SAMPLE_ADDR ? 0 : FIELD_ADDR) |
+	       (type & PERF_SAMPLE_RAW && event->attr.type == PERF_TYPE_TRACEPOINT ? 0 :
+										     FIELD_TRACE);
+}
+
+static void describe_events(struct script *script)
+{
+	const struct recording *recording = &script->profile->recording;
+	size_t width = 0;
+
+	vec_for_each(event, &recording->events)
+		width = MAX(width, strlen((*event)->name));
+	while (script->events.count < recording->events.count) {
+		const struct recorded_event *event = recording->events.items[script->events.count];
+		u32 fields = choose_fields(script->layout, event);
+		size_t start = script->out.count;
+
+		if (fields & FIELD_EVENT) {
+			put_name(script, event->name, MIN(width, EVENT_WIDTH_MAX));
+			put(script, ": ");
+		}
+		make_phrase(script, start, fields, vec_push(&script->events, { 0 }));
+	}
+}
+
+static void describe_thread(struct script *script, const struct sample *sample, u32 fields)
+{
+	int pid = (int)sample->record->pid, tid = (int)sample->record->tid;
+	char *to;
+
+	if (fields & FIELD_COMM) {
+		put_name(script, sample->comm, fields & FIELD_STACK ? 0 : COMM_WIDTH);
+		put(script, " ");
+	}
+	to = room(script, NUMBER_SIZE);
+	if (fields & FIELD_PID && fields & FIELD_TID)
+		script->out.count += snprintf(to, NUMBER_SIZE, "%5d/%-5d ", pid, tid);
+	else if (fields & (FIELD_PID | FIELD_TID))
+		script->out.count +=
+			snprintf(to, NUMBER_SIZE, "%5d ", fields & FIELD_PID ? pid : tid);
+}
+
+static void put_source_line(struct script *script, struct source_line line)
+{
+	put(script, "\n  ");
+	put_name(script, line.file ? basename(line.file) : "??", 0);
+	put(script, ":");
+	put_number(script, line.number, 10, 0, ' ');
+}
+
+/* @source is NULL, or says which of the functions at @location this is. */
+static void put_frame(struct script *script, struct location *location, u32 fields,
+		      const struct source_frame *source, bool inlined)
+{
+	struct binary *binary = location->binary;
+	const char *name = location->symbol ? symbol_name(binary, location->symbol) : NULL;
+
+	if (fields & FIELD_STACK) {
+		put(script, "\t");
+		if (fields & FIELD_IP)
+			put_number(script, location->shown_address, 16, ADDRESS_WIDTH, ' ');
+	}
+	if (fields & FIELD_SYM) {
+		put(script, " ");
+		put_name(script, (inlined ? source->function : name) ?: UNKNOWN_NAME, 0);
+	}
+	if (fields & FIELD_SYM && fields & FIELD_SYMOFF && name) {
+		put(script, "+0x");
+		put_number(script, location->symbol_offset, 16, 0, ' ');
+	}
+	if (fields & FIELD_DSO && !inlined) {
+		put(script, " (");
+		put_name(script, binary ? binary_path(binary) : UNKNOWN_NAME, 0);
+		put(script, ")");
+	}
+	if (FULL_BUILD && fields & FIELD_SRCLINE && binary)
+		put_source_line(script, source ? source->line :
+						 binary_find_line(binary, location->position));
+	put(script, inlined ? " (inlined)\n" : "\n");
+}
+
+static struct phrase *describe_location(struct script *script, struct location *location,
+					u32 fields)
+{
+	uintptr_t key[] = { (uintptr_t)location, fields };
+	struct phrase *phrase = table_get(&script->locations, key, sizeof(key), sizeof(*phrase));
+	size_t start = script->out.count, inlined = 0;
+	const struct source_frame *source = NULL;
+
+	if (phrase->text)
+		return phrase;
+	if (fields & FIELD_STACK)
+		inlined = profile_inlined(script->profile, location, &source);
+	for (size_t i = 0; i <= inlined; i++)
+		put_frame(script, location, fields, inlined ? &source[i] : NULL, i < inlined);
+	make_phrase(script, start, fields, phrase);
+	return phrase;
+}
+
+static inline void put_location(struct script *script, struct location *location, u32 fields)
+{
+	const struct phrase *phrase = location->memo;
+
+	if (!phrase || phrase->fields != fields) {
+		location->memo = describe_location(script, location, fields);
+		phrase = location->memo;
+	}
+	put_bytes(script, phrase->text, phrase->size);
+}
+
+static void put_thread(struct script *script, const struct sample *sample, u32 fields)
+{
+	u64 key[] = { (uintptr_t)sample->comm, (u64)sample->record->pid << 32 | sample->record->tid,
+		      fields };
+	struct phrase *phrase = table_get(&script->threads, key, sizeof(key), sizeof(*phrase));
+	size_t start = script->out.count;
+
+	if (!phrase->text) {
+		describe_thread(script, sample, fields);
+		make_phrase(script, start, fields, phrase);
+	}
+	put_bytes(script, phrase->text, phrase->size);
+}
+
+static void put_time(struct script *script, u64 time)
+{
+	put_number(script, time / NS_PER_SECOND, 10, 5, ' ');
+	put(script, ".");
+	if (script->layout->nanoseconds)
+		put_number(script, time % NS_PER_SECOND, 10, 9, '0');
+	else
+		put_number(script, time % NS_PER_SECOND / NS_PER_US, 10, 6, '0');
+	put(script, ": ");
+}
+
+static void put_place(struct script *script, const struct sample *sample, u32 fields)
+{
+	fields &= FIELDS_OF_LOCATION | FIELD_SRCLINE | FIELD_STACK;
+	if (fields & FIELD_STACK) {
+		size_t depth = profile_stack(script->profile, sample);
+
+		put(script, "\n");
+		for (size_t i = 0; i < depth; i++)
+			put_location(script, script->profile->stack[i], fields);
+	} else if (fields) {
+		if (fields & FIELD_IP) {
+			put(script, " ");
+			put_number(script, sample->record->sample.ip, 16, ADDRESS_WIDTH, ' ');
+		}
+		put_location(script, sample->location, fields);
+		return;
+	}
+	put(script, "\n");
+}
+
+static int flush(struct script *script)
+{
+	fwrite(script->out.items, 1, script->out.count, stdout);
+	script->out.count = 0;
+	return ferror(stdout) ? -EIO : 0;
+}
+
+static int print_sample(void *context, const struct sample *sample)
+{
+	const struct raw_sample *raw = &sample->record->sample;
+	struct script *script = context;
+	const struct phrase *event;
+
+	if (sample->event->index >= script->events.count)
+		describe_events(script);
+	event = &script->events.items[sample->event->index];
+	if (!event->fields)
+		return 0;
+
+	put_thread(script, sample, event->fields);
+	if (event->fields & FIELD_CPU) {
+		put(script, "[");
+		put_number(script, raw->cpu, 10, 3, '0');
+		put(script, "] ");
+	}
+	if (event->fields & FIELD_TIME)
+		put_time(script, sample->record->time);
+	if (event->fields & FIELD_PERIOD) {
+		put_number(script, sample->period, 10, 10, ' ');
+		put(script, " ");
+	}
+	put_bytes(script, event->text, event->size);
+	if (FULL_BUILD && event->fields & FIELD_TRACE) {
+		script->tracepoints = script->tracepoints ?: tracepoints_new(script->profile);
+		put_name(script, tracepoints_format(script->tracepoints, raw), 0);
+	}
+	if (event->fields & FIELD_ADDR)
+		put_number(script, raw->address, 16, ADDRESS_WIDTH, ' ');
+	put_place(script, sample, event->fields);
+	return script->out.count >= script->flush_size ? flush(script) : 0;
+}
+
+static void free_phrases(struct table *phrases)
+{
+	vec_for_each(phrase, &phrases->values)
+		free(((struct phrase *)*phrase)->text);
+	table_free(phrases);
+}
+
+int script_print(struct profile *profile, const struct script_layout *layout)
+{
+	struct script script = { .profile = profile, .layout = layout };
+	int err;
+
+	script.flush_size = isatty(STDOUT_FILENO) ? 0 : FLUSH_SIZE;
+	vec_reserve(&script.out, FLUSH_SIZE);
+	err = profile_read(profile, print_sample, &script) ?: flush(&script);
+
+	if (FULL_BUILD && script.tracepoints)
+		tracepoints_free(script.tracepoints);
+	vec_for_each(event, &script.events)
+		free(event->text);
+	vec_free(&script.events);
+	free_phrases(&script.locations);
+	free_phrases(&script.threads);
+	vec_free(&script.out);
+	return err;
+}

@@ -1,0 +1,128 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "view/tracepoint.h"
+
+#include <traceevent/event-parse.h>
+
+#include "base/log.h"
+#include "perfdata/cursor.h"
+
+#define TRACING_MAGIC "\027\010\104tracing"
+
+/* libtraceevent trusts the offset and length of a dynamic field, which have 16 bits each. */
+#define PADDED_SIZE (2 * (UINT16_MAX + 1) + sizeof(u64))
+
+struct tracepoints {
+	struct profile *profile;
+	struct tep_handle *tep;
+	struct trace_seq text;
+	bool warned;
+	u8 padded[PADDED_SIZE];
+};
+
+static void take_formats(struct tep_handle *tep, struct cursor *in, const char *system)
+{
+	for (u32 count = cursor_u32(in); count && !in->overrun; count--) {
+		struct cursor format = cursor_part(in, cursor_u64(in));
+
+		if (cursor_left(&format))
+			tep_parse_event(tep, (const char *)format.at, cursor_left(&format), system);
+	}
+}
+
+static void take_tracing_data(struct tep_handle *tep, struct bytes data)
+{
+	struct cursor in = { data.data, data.data + data.size }, strings;
+	const u8 *magic = cursor_take(&in, strlen(TRACING_MAGIC));
+	bool big_endian;
+	char *text;
+
+	if (!magic || memcmp(magic, TRACING_MAGIC, strlen(TRACING_MAGIC)) != 0)
+		return;
+	cursor_text(&in); /* the version */
+	big_endian = cursor_u8(&in);
+	in.swap = big_endian != tep_is_bigendian();
+	tep_set_file_bigendian(tep, big_endian ? TEP_BIG_ENDIAN : TEP_LITTLE_ENDIAN);
+	tep_set_local_bigendian(tep, tep_is_bigendian());
+	tep_set_long_size(tep, cursor_u8(&in) == sizeof(u32) ? sizeof(u32) : sizeof(u64));
+	cursor_u32(&in); /* the page size */
+	for (int header = 0; header < 2; header++) {
+		cursor_text(&in);
+		cursor_take(&in, cursor_u64(&in));
+	}
+	take_formats(tep, &in, "ftrace");
+	for (u32 count = cursor_u32(&in); count && !in.overrun; count--)
+		take_formats(tep, &in, cursor_text(&in));
+	cursor_take(&in, cursor_u32(&in)); /* the kernel's symbols */
+
+	strings = cursor_part(&in, cursor_u32(&in));
+	text = must_strndup((const char *)strings.at, cursor_left(&strings));
+	tep_parse_printk_formats(tep, text);
+	free(text);
+}
+
+/* For %pS and its like. */
+static char *name_kernel_address(void *context, unsigned long long *address, char **module)
+{
+	struct machine *machine = context;
+	struct location *location = machine_locate(machine, &machine->kernel, *address, false);
+
+	if (!location->symbol)
+		return NULL;
+	*address -= location->symbol_offset;
+	*module = NULL;
+	return (char *)symbol_name(location->binary, location->symbol);
+}
+
+struct tracepoints *tracepoints_new(struct profile *profile)
+{
+	struct tracepoints *tracepoints = must_calloc(1, sizeof(*tracepoints));
+
+	tracepoints->profile = profile;
+	tracepoints->tep = must_have(tep_alloc());
+	trace_seq_init(&tracepoints->text);
+	tep_set_loglevel(TEP_LOG_NONE);
+	tep_set_function_resolver(tracepoints->tep, name_kernel_address, &profile->machine);
+	if (profile->recording.tracing_data.size)
+		take_tracing_data(tracepoints->tep, profile->recording.tracing_data);
+	return tracepoints;
+}
+
+void tracepoints_free(struct tracepoints *tracepoints)
+{
+	trace_seq_destroy(&tracepoints->text);
+	tep_free(tracepoints->tep);
+	free(tracepoints);
+}
+
+static bool fields_fit(const struct tep_format_field *field, size_t size)
+{
+	for (; field; field = field->next)
+		if (field->offset < 0 || field->size < 0 ||
+		    (size_t)field->offset + field->size > size)
+			return false;
+	return true;
+}
+
+const char *tracepoints_format(struct tracepoints *tracepoints, const struct raw_sample *sample)
+{
+	struct tep_event *event = tep_find_event(tracepoints->tep, (int)sample->event->attr.config);
+	struct tep_record record = { .data = tracepoints->padded, .size = (int)sample->raw.size };
+	struct trace_seq *text = &tracepoints->text;
+
+	if (!event || !fields_fit(event->format.common_fields, sample->raw.size) ||
+	    !fields_fit(event->format.fields, sample->raw.size)) {
+		if (!tracepoints->warned)
+			log_warning("%s has no format that fits %s, so its fields are left out",
+				    tracepoints->profile->recording.path, sample->event->name);
+		tracepoints->warned = true;
+		return "";
+	}
+	memcpy(record.data, sample->raw.data, sample->raw.size);
+	trace_seq_reset(text);
+	tep_print_event(tracepoints->tep, text, &record, "%s", TEP_PRINT_INFO);
+	memset(record.data, 0, sample->raw.size);
+	if (text->len && text->buffer[text->len - 1] == '\n')
+		text->len--;
+	trace_seq_terminate(text);
+	return text->buffer;
+}
