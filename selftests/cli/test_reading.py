@@ -1,0 +1,167 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""The perf.data reader: real files from elsewhere, and the format's corners one by one."""
+import csv
+import json
+import os
+import re
+import resource
+import struct
+from pathlib import Path
+
+import pytest
+
+import perf_file as pf
+from perf_file import Event, Recording
+
+CORPUS = os.environ.get("PMUCTL_TEST_CORPUS")
+
+
+def corpus():
+    if not CORPUS:
+        reason = "PMUCTL_TEST_CORPUS names no folder of recordings"
+        return [pytest.param(None, None, marks=pytest.mark.skip(reason=reason))]
+    with open(Path(CORPUS, "expected.tsv"), encoding="utf-8") as table:
+        return [pytest.param(Path(CORPUS, row[0]), row[1].split(), id=row[0])
+                for row in list(csv.reader(table, delimiter="\t"))[1:]]
+
+
+@pytest.fixture
+def read(pmuctl, tmp_path):
+    def run(data, *args, status=0, **options):
+        (tmp_path / "perf.data").write_bytes(data)
+        result = pmuctl("report", "--json", *args, status=status, **options)
+        return result.stdout and json.loads(result.stdout), result.stderr
+    return run
+
+
+def totals(report):
+    return [f"{event['samples']}:{event['period']}" for event in report["events"]
+            if event["samples"]]
+
+
+def samples(count):
+    file = Recording()
+    return file.add(*[file.sample(0x1000, time=1 + n) for n in range(count)])
+
+
+@pytest.mark.parametrize("path, expected", corpus())
+def test_corpus(pmuctl, path, expected):
+    result = pmuctl("report", "--json", "-i", path)
+    report = json.loads(result.stdout)
+    assert totals(report) == expected
+    assert not re.search("damaged|truncated|unfinished", result.stderr)
+    for event in report["events"]:
+        assert sum(row["period"] for row in event["rows"]) == event["period"]
+
+    piped = pmuctl("report", "--json", "-i", "-", input=path.read_bytes(), text=False)
+    assert totals(json.loads(piped.stdout)) == expected
+    lines = pmuctl("script", "-G", "-i", path).stdout.splitlines()
+    assert len(lines) == sum(event["samples"] for event in report["events"])
+    assert pmuctl("report", "--header", "-i", path).stdout.startswith("# ====")
+
+
+@pytest.mark.parametrize("extra", [0, pf.TIME_ENABLED | pf.TIME_RUNNING | pf.FORMAT_LOST])
+@pytest.mark.parametrize("inherit", [False, True])
+def test_group_reads_give_each_member_its_increase(read, extra, inherit):
+    flags = (pf.SAMPLE_ID_ALL_BIT, pf.INHERIT_BIT)[:1 + inherit]
+    file = Recording(*[Event(name, pf.USUAL | pf.READ, pf.FORMAT_GROUP | pf.FORMAT_ID | extra,
+                             flags=flags) for name in ("leader", "member")])
+    times, lost = ([7, 7], [0]) if extra else ([], [])
+    for time, (tid, leader, member) in enumerate([(1, 10, 5), (1, 30, 5), (2, 70, 6)], 1):
+        file.add(file.sample(1, time, tid=tid,
+                             read=[2, *times, leader, 100, *lost, member, 110, *lost]))
+    assert totals(read(file.as_file())[0]) == (["3:100", "2:11"] if inherit else ["3:70", "2:6"])
+
+
+def test_a_single_count_is_read_past_its_times(read):
+    file = Recording(Event("a", pf.USUAL | pf.READ, pf.FORMAT_ID | pf.TIME_ENABLED))
+    file.add(file.sample(1, 1, read=[10, 99, 100]), file.sample(1, 2, read=[25, 99, 100]))
+    assert totals(read(file.as_file())[0]) == ["2:25"]
+
+
+def test_samples_without_times_on_other_records_keep_the_files_order(read):
+    file = Recording(Event(flags=()))
+    file.add(file.comm("before"), file.sample(1, time=5), file.comm("after"))
+    assert read(file.as_file())[0]["events"][0]["rows"][0]["comm"] == "before"
+
+
+def test_losses_are_shown_and_perfs_closing_sum_is_not_counted_twice(read, pmuctl):
+    file = samples(3)
+    file.add(file.side_record(2, file.pack("QQ", 100, 40), time=9),
+             file.side_record(13, file.pack("Q", 2), time=10),
+             file.side_record(5, bytes(24), time=11),
+             file.side_record(13, file.pack("Q", 40), time=0),
+             file.note(3, "pmu=godson2e\noverflow_mode=timer\noverflow_reason=no line\ndropped=1\n"),
+             file.note(3, "pmu=godson2e\noverflow_mode=timer\noverflow_reason=no line\ndropped=6\n"),
+             file.note(200, "from a later pmuctl"))
+    report, messages = read(file.as_file())
+    assert [report[key] for key in ("lost", "throttles", "dropped", "timer_mode")] == [42, 1, 6, True]
+    assert "42 samples" in messages and "dropped 6" in messages and "no line" in messages
+    assert "# Lost samples: 42; dropped by the driver: 6;" in pmuctl("report").stdout
+
+
+def test_a_killed_perfs_file_is_read_to_its_end(read):
+    file = samples(5)
+    data = bytearray(file.as_file())
+    start, size = struct.unpack_from("<QQ", data, 40)
+    struct.pack_into("<Q", data, 48, 0)
+    report, messages = read(data[:start + size] + bytes(100))
+    assert totals(report) == ["5:5"] and "unfinished" in messages
+    assert report["events"][0]["name"].startswith("cycles")
+
+
+@pytest.mark.parametrize("damage, cause, intact", [
+    (struct.pack("<IHH", 9, 2, 0), "claims to have 0 bytes", "2:2"),
+    (struct.pack("<IHH", 9, 2, 60000), "runs past the end", "2:2"),
+    (struct.pack("<IHHQ", 9, 2, 16, 100), "a sample is shorter", "3:3"),
+    (struct.pack("<IHHQ", 3, 2, 24, 1) + b"no NUL!!", "type 3 is shorter", "3:3"),
+    (struct.pack("<IHH", 81, 0, 16) + b"not zstd", "cannot decompress", "2:2"),
+    (struct.pack("<IHHQ", 83, 0, 16, 2**63), "larger than its record", "2:2"),
+], ids=lambda value: value if isinstance(value, str) else "")
+def test_damage_gets_its_offset_and_cause_and_the_rest_is_shown(read, damage, cause, intact):
+    file = samples(2)
+    data = file.add(damage, file.sample(1, time=9)).as_file()
+    report, messages = read(data, status=1)
+    assert f"damaged at offset {data.index(damage)}" in messages and cause in messages
+    assert totals(report) == [intact]
+
+
+@pytest.mark.parametrize("data, cause", [
+    (b"", "is empty"),
+    (b"\x1f\x8b" + bytes(200), "not a recording"),
+    (b"PERFILE2h", "truncated at offset 9"),
+    (b"PERFILE2" + struct.pack("<Q", 104) + bytes(20), "damaged at offset 8"),
+    (b"PERFILE2" + struct.pack("<Q", 104) + bytes(88), "damaged at offset 16"),
+    (b"PERFILE2" + struct.pack("<4Q", 104, 144, 104, 2**60) + bytes(64), "damaged at offset 24"),
+], ids=lambda value: value if isinstance(value, str) else "")
+def test_what_is_no_recording_is_refused(read, data, cause):
+    report, messages = read(data, status=1)
+    assert not report and cause in messages
+
+
+def test_a_missing_file_and_a_folder_are_explained(pmuctl, tmp_path):
+    assert "pmuctl record" in pmuctl("report", status=1).stderr
+    assert "directory" in pmuctl("report", "-i", tmp_path, status=1).stderr
+
+
+def limit_memory(megabytes):
+    return lambda: resource.setrlimit(resource.RLIMIT_DATA, (megabytes << 20,) * 2)
+
+
+def test_a_long_pipe_is_read_in_little_memory(pmuctl):
+    file = Recording(Event("a", pf.USUAL | pf.RAW))
+    for time in range(1, 2001):
+        file.add(file.sample(1, time, raw=bytes(30004)), file.round())
+    result = pmuctl("report", "--json", "-i", "-", input=file.as_pipe(), text=False,
+                    preexec_fn=limit_memory(24))
+    assert totals(json.loads(result.stdout)) == ["2000:2000"]
+
+
+def test_forks_do_not_multiply_mappings(read):
+    file = Recording()
+    for n in range(1, 5001):
+        file.add(file.mmap("/lib/a", (6000 - n) << 12, 4096, time=2 * n),
+                 file.fork(n + 1, n + 1, 1, 1, time=2 * n + 1))
+    file.add(file.sample(5999 << 12, time=10**6, pid=2), file.sample(5998 << 12, 10**6, pid=2))
+    report, _ = read(file.as_file(), "--sort", "dso", preexec_fn=limit_memory(32))
+    assert {row["dso"] for row in report["events"][0]["rows"]} == {"a", "[unknown]"}
