@@ -1,0 +1,57 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""Real programs to record on this machine, each of which runs for about a given CPU time."""
+from collections.abc import Callable
+from pathlib import Path
+
+from rig import cache, debian
+from rig.host import Word, run
+
+_LUA_WORK = """
+local function tree(depth)
+  return depth == 0 and {} or {tree(depth - 1), tree(depth - 1)}
+end
+while os.clock() < %f do
+  local words = {}
+  for i = 1, 500 do words[i] = string.format("%%x-%%g", math.random(1e9), i / 7) end
+  table.sort(words, function(a, b) return a:upper() < b:upper() end)
+  local text = table.concat(words, " "):gsub("%%x+", function(word) return word:reverse() end)
+  load("return " .. string.rep("(1 + ", 25) .. #text .. string.rep(") * 2", 25))()
+  coroutine.wrap(function() pcall(tree, 8) end)()
+end
+"""
+
+_PYTHON_WORK = """
+import argparse, ast, inspect, json, re, time, zlib
+source = inspect.getsource(argparse)
+while time.process_time() < %f:
+    words = re.findall(r"\\w+", ast.dump(ast.parse(source)))
+    zlib.compress(json.dumps(sorted(words)).encode())
+"""
+
+
+def _lua_sources() -> list[Path]:
+    return sorted(path for path in (debian.source("lua5.4") / "src").glob("*.c")
+                  if path.name != "luac.c")
+
+
+def lua(seconds: float) -> list[Word]:
+    """Built with symbols and frame pointers: deep stacks, with recursion."""
+    sources = _lua_sources()
+    folder = cache.entry("lua", map(str, sources), lambda out: run(
+        "gcc", "-O2", "-fno-omit-frame-pointer", "-o", out / "lua", *sources, "-lm"))
+    return [folder / "lua", "-e", _LUA_WORK % seconds]
+
+
+def python(seconds: float) -> list[Word]:
+    """As Debian ships it: stripped, without frame pointers, and with shared libraries."""
+    return ["/usr/bin/python3", "-c", _PYTHON_WORK % seconds]
+
+
+def gcc(seconds: float) -> list[Word]:
+    """Many short processes, and a binary of tens of thousands of functions."""
+    sources = _lua_sources()
+    chosen = [sources[n % len(sources)] for n in range(max(1, round(4 * seconds)))]
+    return ["sh", "-c", 'for file; do gcc -O2 -pipe -c -o /dev/null "$file"; done', "sh", *chosen]
+
+
+PROGRAMS: dict[str, Callable[[float], list[Word]]] = {"lua": lua, "python": python, "gcc": gcc}

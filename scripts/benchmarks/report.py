@@ -1,0 +1,83 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""report and script beside perf and samply: whole processes, on the same files.
+
+perf records three real programs once, on cpu-clock, kernel included where that is allowed; the
+files are cached. Each tool gets its default options, but for inlined frames, which are off on both
+sides here and have a benchmark of their own. Before timing, pmuctl's count of samples is checked
+against perf's. `samply import` only converts: it looks up no symbols.
+"""
+import json
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+from rig import cache
+from rig.host import RigError, Word, run as execute
+from rig.timing import PMUCTL, Row, Skip, beside_best, samply, time_commands
+
+from ._programs import PROGRAMS
+
+# Program, samples, samples a second, call chains.
+_RECORDINGS = [
+    ("python", 1_000, 4_000, True),
+    ("python", 240_000, 40_000, False),
+    ("gcc", 240_000, 40_000, False),
+    ("gcc", 240_000, 40_000, True),
+    ("lua", 240_000, 40_000, True),
+    ("lua", 5_000_000, 80_000, True),
+]
+
+
+def _record(program: str, samples: int, rate: int, chains: bool) -> Path:
+    command = PROGRAMS[program](samples / rate)
+    options = ["-F", str(rate), "-m", "8M", *(["-g"] if chains else [])]
+    boot = Path("/proc/sys/kernel/random/boot_id").read_text()
+    return cache.entry(
+        f"recording-{program}-{samples}{'-g' if chains else ''}",
+        [boot, *options, *map(str, command)],
+        lambda out: execute("perf", "record", "--no-bpf-event", "-e", "cpu-clock", *options,
+                            "-o", out / "perf.data", "--", *command), keep=1) / "perf.data"
+
+
+def _count_samples(path: Path) -> int:
+    report = json.loads(execute(PMUCTL, "report", "--json", "--sort", "comm", "-i", path))
+    count: int = report["events"][0]["samples"]
+    stats = execute("perf", "report", "--stats", "-i", path)
+    if int(stats.split("SAMPLE events:")[1].split()[0]) != count:
+        raise RigError(f"pmuctl and perf disagree on the samples in {path}")
+    return count
+
+
+def _both(*words: Word) -> dict[str, list[Word]]:
+    return {"pmuctl": [PMUCTL, *words], "perf": ["perf", *words]}
+
+
+def _compare(name: str, path: Path, chains: bool, runs: int, folder: Path) -> Iterator[Row | Skip]:
+    report: list[Word] = ["report", "--stdio", "--no-inline", "-i", path]
+    commands = _both(*report, "--no-children", "-g", "none")
+    if importer := samply():
+        commands["samply"] = [importer, "import", "--save-only", "-o", folder / "out.json", path]
+    flat = time_commands(commands, runs)
+    yield beside_best(f"flat, {name}", {who: flat[who] for who in ("pmuctl", "perf")}, 4)
+    if importer:
+        yield beside_best(f"flat, {name}", {who: flat[who] for who in ("pmuctl", "samply")}, 2)
+    else:
+        yield Skip(f"flat, {name}", "samply is not installed")
+
+    if chains:
+        graph = time_commands(_both(*report), runs)
+        yield beside_best(f"call graph, {name}", graph, 8)
+        yield beside_best(f"call graph's memory, {name}", graph, 4, "memory")
+    yield beside_best(f"script, {name}", time_commands(_both("script", "--no-inline", "-i", path),
+                                                       runs), 4)
+
+
+def run(folder: Path) -> Iterator[Row | Skip]:
+    most = int(os.environ.get("PMUCTL_BENCH_SAMPLES", 5_000_000))
+    for program, samples, rate, chains in _RECORDINGS:
+        if samples > most:
+            yield Skip(f"{program}, {samples:,}", "over PMUCTL_BENCH_SAMPLES")
+            continue
+        path = _record(program, samples, rate, chains)
+        name = f"{program}{' -g' if chains else ''}, {_count_samples(path):,} samples"
+        yield from _compare(name, path, chains, 5 if samples < 1_000_000 else 1, folder)

@@ -1,0 +1,227 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""report's views and options, on recordings whose answers are known."""
+import fcntl
+import json
+import os
+import pty
+import re
+import struct
+import subprocess
+import termios
+import textwrap
+
+import pytest
+
+import perf_file as pf
+
+STACKS = [
+    (["main", "parse", "read"], 400, {"cpu": 0}),
+    (["main", "parse"], 100, {"cpu": 1}),
+    (["main", "solve", "step", "read"], 200, {"cpu": 2}),
+    (["main", "solve", "step"], 298, {"cpu": 3}),
+    (["main", "log"], 2, {"pid": 7, "tid": 8}),
+]
+
+
+@pytest.fixture
+def report(pmuctl, tmp_path):
+    def run(*args, file=None, **options):
+        (tmp_path / "perf.data").write_bytes((file or pf.stacks_recording(STACKS)).as_file())
+        return pmuctl("report", *args, **options)
+    return run
+
+
+def shares(result, key="symbol"):
+    return {row[key]: row["period"] for row in json.loads(result.stdout)["events"][0]["rows"]}
+
+
+def text_of(block):
+    return textwrap.dedent(block).strip("\n")
+
+
+def on_terminal(report, *args, columns=80, **options):
+    ours, theirs = pty.openpty()
+    fcntl.ioctl(theirs, termios.TIOCSWINSZ, struct.pack("4H", 24, columns, 0, 0))
+    report(*args, capture_output=False, stdout=theirs, stderr=subprocess.PIPE,
+           **{"env": {"TERM": "xterm"}, **options})
+    os.write(theirs, b"\0")
+    text = b""
+    while not text.endswith(b"\0"):
+        text += os.read(ours, 4096)
+    os.close(ours)
+    os.close(theirs)
+    return text[:-1].decode()
+
+
+def test_flat_table(report):
+    assert report("--stdio", "--no-children", "-g", "none", "-n").stdout.strip() == text_of("""
+        # Lost samples: 0
+        # cycles: 5 samples, total period 1000
+        #
+        # Overhead  Samples  Command  Shared Object      Symbol
+            60.00%        2  app      [kernel.kallsyms]  [k] read
+            29.80%        1  app      [kernel.kallsyms]  [k] step
+            10.00%        1  app      [kernel.kallsyms]  [k] parse
+             0.20%        1  :8       [kernel.kallsyms]  [k] log
+    """)
+
+
+def test_json_has_the_fixed_fields_and_only_own_samples(report):
+    result = json.loads(report("--json").stdout)
+    event, = result["events"]
+    assert (event["name"], event["samples"], event["period"], result["lost"]) == (
+        "cycles", 5, 1000, 0)
+    assert len(event["rows"]) == 4
+    assert event["rows"][0] == {"comm": "app", "dso": "[kernel.kallsyms]", "symbol": "read",
+                                "samples": 2, "period": 600}
+
+
+@pytest.mark.parametrize("args, expected", [
+    (["-S", "main"], """
+        100.00%    0.00%  [k] main
+        |- 50.00% parse
+        |  40.00% read
+        `- 49.80% solve
+           49.80% step
+           20.00% read"""),
+    (["-S", "main", "-g", "fractal,30"], """
+        100.00%    0.00%  [k] main
+        |- 50.00% parse
+        |  80.00% read
+        `- 49.80% solve
+           100.00% step"""),
+    (["-S", "step", "-g", "callee"], """
+        49.80%   29.80%  [k] step
+        `- 49.80% solve
+           49.80% main"""),
+    (["-S", "read", "--no-children"], """
+        60.00%  [k] read
+        |- 40.00% parse
+        |  40.00% main
+        `- 20.00% step
+           20.00% solve
+           20.00% main"""),
+    (["-S", "read", "--no-children", "--max-stack", "2"], """
+        60.00%  [k] read
+        |- 40.00% parse
+        `- 20.00% step"""),
+    (["-S", "read", "--no-children", "-gcaller"], """
+        60.00%  [k] read
+        `- 60.00% main
+           |- 40.00% parse
+           |  40.00% read
+           `- 20.00% solve
+              20.00% step
+              20.00% read"""),
+])
+def test_call_graphs(report, args, expected):
+    row, _, graph = report("-q", "--sort", "symbol", *args).stdout.partition("\n")
+    assert f"{row.strip()}\n{text_of(graph)}" == text_of(expected)
+
+
+@pytest.mark.parametrize("args, expected", [
+    (["--percent-limit", "10"], {"read": 600, "step": 298, "parse": 100}),
+    (["--comms", "nothing,app", "--symbols", "log, parse"], {"parse": 100}),
+    (["--dsos", "[kernel.kallsyms]", "--pid", "7"], {"log": 2}),
+    (["--dsos", "libc.so.6"], {}),
+    (["--tid", "8,9"], {"log": 2}),
+    (["--cpu", "1,2-3"], {"parse": 100, "read": 200, "step": 298}),
+    (["--time", "2,3.000000000"], {"parse": 100, "read": 200}),
+    (["--time", ",1.5 4.999999999,"], {"read": 400, "log": 2}),
+    (["--time", "0%-50%"], {"read": 400, "parse": 100}),
+    (["--time", "50%/2"], {"read": 200, "step": 298, "log": 2}),
+])
+def test_filters(report, args, expected):
+    assert shares(report("--json", *args)) == expected
+
+
+def test_shares_are_of_all_samples_unless_relative(report):
+    args = "-q", "--no-children", "-g", "none", "-S", "parse"
+    assert report(*args).stdout.split()[0] == "10.00%"
+    assert report(*args, "--percentage", "relative").stdout.split()[0] == "100.00%"
+
+
+def test_sort_keys(report):
+    assert shares(report("--json", "--sort", "pid"), "pid") == {1: 998, 7: 2}
+    assert shares(report("--json", "--sort", "CPU"), "cpu") == {0: 402, 1: 100, 2: 200, 3: 298}
+    assert report("-q", "--no-children", "-gnone", "-s", "tid,cpu").stdout.split()[:3] == [
+        "40.00%", "1:app", "000"]
+
+
+def test_several_events(report):
+    file = pf.stacks_recording([(["a"], 3), (["b"], 1), (["b"], 5, {"event": 1}),
+                                (["c"], 15, {"event": 1})], ["cycles:u", "faults", "idle"])
+    assert report("--no-children", "-gnone", "-s", "sym", file=file).stdout.strip() == text_of("""
+        # Lost samples: 0
+        # idle: no samples
+        # (1) cycles:u: 2 samples, total period 4
+        # (2) faults: 2 samples, total period 20
+        #
+        #  Self(1)  Self(2)  Symbol
+            75.00%        -  [k] a
+            25.00%   25.00%  [k] b
+                 -   75.00%  [k] c
+    """)
+    assert report("-gnone", "--no-group", file=file).stdout.count("Children") == 2
+    assert [event["name"] for event in json.loads(
+        report("--json", "-e", "cycles", file=file).stdout)["events"]] == ["cycles:u"]
+    folded = report("--folded", file=file)
+    assert (folded.stdout, "-e faults" in folded.stderr) == ("app;a 3\napp;b 1\n", True)
+    assert report("--folded", "-n", "-e", "faults", file=file).stdout == "app;b 1\napp;c 1\n"
+
+
+def test_header(report):
+    header = report("--header-only").stdout
+    assert "# hostname : board\n# arch : aarch64\n# event : name = cycles," in header
+    assert report("--header").stdout.startswith(header + "# Lost")
+    assert json.loads(report("--header", "--json").stdout)["header"]["hostname"] == "board"
+
+
+def test_a_call_that_ends_its_function_counts_for_that_function(report, tmp_path):
+    (tmp_path / "tmp").mkdir()
+    (tmp_path / "tmp/perf-1.map").write_text("1000 10 caller\n1010 10 neighbour\n1020 10 abort\n")
+    file = pf.Recording(pf.Event("a", pf.USUAL | pf.CALLCHAIN))
+    file.add(file.comm("app"), file.mmap("//anon", 0x1000, 0x1000),
+             file.sample(0x1020, chain=[pf.CONTEXT_USER, 0x1020, 0x1010]))
+    assert report("--folded", "--symfs", tmp_path, file=file).stdout == "app;caller;abort 1\n"
+
+
+def test_names_stay_text(report):
+    names = ["operator<<", "pair<a, b>::f", 'a;b "c"\\', "\x1b[2Jwipe", "größe"]
+    file = pf.stacks_recording([([name], 1) for name in names], comm="two\nlines\udcff")
+    assert set(shares(report("--json", file=file))) == set(names)
+    assert set(shares(report("--json", "-S", "operator<<,pair<a, b>::f", file=file))) == set(names[:2])
+    text, folded = report(file=file).stdout, report("--folded", file=file).stdout
+    assert "\x1b" not in text + folded and "größe" in text
+    assert 'two?lines?;a:b "c"\\ 1' in folded.splitlines()
+
+
+def test_only_a_terminal_gets_colour_and_cut_lines(report):
+    long_name = "漢字" * 5 + "x" * 200
+    file = pf.stacks_recording([(["main", long_name], 1)])
+    assert long_name in report(file=file).stdout and "\x1b" not in report(file=file).stdout
+    assert "\x1b[31m" in on_terminal(report, file=file)
+    text = on_terminal(report, file=file, env={"TERM": "xterm", "NO_COLOR": "1"})
+    assert "\x1b" not in text and "x~" in text
+    assert max(len(re.sub("[漢字]", "..", line)) for line in text.splitlines()) == 80
+    assert not on_terminal(report, "--html", status=2)
+
+
+@pytest.mark.parametrize("args, status, cause", [
+    (["--sort", "symbl"], 2, "the keys are"),
+    (["-g", "folded"], 2, "--folded"),
+    (["--percent-limit", "nan"], 2, "0 to 100"),
+    (["--time", "5"], 2, "START,END"),
+    (["--time", "5,4"], 2, "START,END"),
+    (["--time", "60%/2"], 2, "START,END"),
+    (["--pid", "app"], 2, "numbers"),
+    (["--comms", ""], 2, "empty"),
+    (["--json", "--html"], 2, "only one"),
+    (["perf.data"], 2, "-i"),
+    (["-e", "misses"], 1, "no such event"),
+    (["--cpu", "0"], 1, "--sample-cpu"),
+    (["--time", "1,2"], 1, "no time stamps"),
+])
+def test_bad_options_get_their_cause(report, args, status, cause):
+    result = report(*args, status=status, file=pf.Recording(pf.Event("a", pf.IP)))
+    assert cause in result.stderr and not result.stdout
