@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """Real programs to record on this machine, each of which runs for about a given CPU time."""
+import shutil
 from collections.abc import Callable
 from pathlib import Path
 
@@ -29,17 +30,19 @@ while time.process_time() < %f:
 """
 
 
-def _lua_sources() -> list[Path]:
-    return sorted(path for path in (debian.source("lua5.4") / "src").glob("*.c")
-                  if path.name != "luac.c")
+def _lua_folder() -> Path:
+    source = debian.source("lua5.4") / "src"
+
+    def build(out: Path) -> None:
+        shutil.copytree(source, out, ignore=shutil.ignore_patterns("luac.c"), dirs_exist_ok=True)
+        (out / "lua5.4-deb-multiarch.h").write_text('#define DEB_HOST_MULTIARCH ""\n')
+        run("gcc", "-O2", "-fno-omit-frame-pointer", "-o", out / "lua", *out.glob("*.c"), "-lm")
+    return cache.entry("lua", [str(source)], build)
 
 
 def lua(seconds: float) -> list[Word]:
     """Built with symbols and frame pointers: deep stacks, with recursion."""
-    sources = _lua_sources()
-    folder = cache.entry("lua", map(str, sources), lambda out: run(
-        "gcc", "-O2", "-fno-omit-frame-pointer", "-o", out / "lua", *sources, "-lm"))
-    return [folder / "lua", "-e", _LUA_WORK % seconds]
+    return [_lua_folder() / "lua", "-e", _LUA_WORK % seconds]
 
 
 def python(seconds: float) -> list[Word]:
@@ -49,7 +52,7 @@ def python(seconds: float) -> list[Word]:
 
 def gcc(seconds: float) -> list[Word]:
     """Many short processes, and a binary of tens of thousands of functions."""
-    sources = _lua_sources()
+    sources = sorted(_lua_folder().glob("*.c"))
     chosen = [sources[n % len(sources)] for n in range(max(1, round(4 * seconds)))]
     return ["sh", "-c", 'for file; do gcc -O2 -pipe -c -o /dev/null "$file"; done', "sh", *chosen]
 
