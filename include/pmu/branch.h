@@ -73,6 +73,7 @@ struct pmu_branch_entry {
 /* The project's own warning flags and C dialect are not meant for what follows. */
 #pragma GCC system_header
 #ifdef __clang__
+#pragma clang diagnostic ignored "-Wc99-extensions"
 #pragma clang diagnostic ignored "-Wconstant-evaluated"
 #pragma clang diagnostic ignored "-Wstatic-local-in-inline"
 #endif
@@ -185,14 +186,15 @@ extern long pmu_branch_syscall(long number, ...) __asm__("syscall");
 extern char *pmu_branch_getenv(const char *name) __asm__("secure_getenv");
 extern int *pmu_branch_errno(void) __asm__("__errno_location");
 
+/* Read anew each time: a coroutine can go on in another thread. */
 PMU_BRANCH_FAST unsigned long pmu_branch_thread(void)
 {
 	unsigned long thread = 2;
 
 #if defined(__x86_64__)
-	__asm__("mov {%%fs:0, %0|%0, qword ptr fs:0}" : "=r"(thread));
+	__asm__ __volatile__("mov {%%fs:0, %0|%0, qword ptr fs:0}" : "=r"(thread));
 #elif defined(__aarch64__)
-	__asm__("mrs %0, tpidr_el0" : "=r"(thread));
+	__asm__ __volatile__("mrs %0, tpidr_el0" : "=r"(thread));
 #endif
 	/* MIPS III traps to read the thread pointer and has one CPU: its threads share a slab. */
 	return thread;

@@ -1,0 +1,157 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "branches/area.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#define PMU_BRANCH_LAYOUT
+#include <pmu/branch.h>
+
+#include "base/log.h"
+#include "branches/spelling.h"
+
+#define AREA_SIZE      (1ULL << 40) /* sparse */
+#define MODULE_MAX     (1UL << 31)  /* of its entries, and of its slabs */
+#define COUNTERS_SIZE  (PMU_BRANCH_OUTCOMES * sizeof(unsigned long))
+#define OUT_OF_THE_WAY 200 /* shell scripts pick low descriptors for themselves */
+
+int area_open(struct area *area)
+{
+	struct pmu_branch_area header = { PMU_BRANCH_MAGIC, .used = PMU_BRANCH_ALIGN };
+	int fd = memfd_create("pmuctl-branches", MFD_ALLOW_SEALING);
+	struct rlimit file_size;
+
+	getrlimit(RLIMIT_FSIZE, &file_size);
+	header.size = MIN(AREA_SIZE, file_size.rlim_cur);
+	if (fd < 0 || ftruncate(fd, (off_t)header.size) ||
+	    pwrite(fd, &header, sizeof(header), 0) != sizeof(header) ||
+	    fcntl(fd, F_ADD_SEALS, F_SEAL_SHRINK)) {
+		log_error("cannot make shared memory for the counters: %s", strerror(errno));
+		if (fd >= 0)
+			close(fd);
+		return -ENOMEM;
+	}
+	area->fd = fcntl(fd, F_DUPFD, OUT_OF_THE_WAY);
+	if (area->fd < 0)
+		area->fd = fd;
+	else
+		close(fd);
+	area->setting = must_format(PMU_BRANCH_VARIABLE "=/proc/%d/fd/%d", getpid(), area->fd);
+	return 0;
+}
+
+/* Reading, unlike mapping, takes no memory for the pages that nobody has touched. */
+static bool read_at(const struct area *area, void *buffer, size_t size, u64 offset)
+{
+	return pread(area->fd, buffer, size, (off_t)offset) == (ssize_t)size;
+}
+
+static unsigned long *sum_slabs(const struct area *area, const struct pmu_branch_module *module,
+				u64 offset)
+{
+	size_t words = module->slab_size / sizeof(unsigned long);
+	unsigned long *sum = must_calloc(words, sizeof(*sum));
+	unsigned long *slab = must_calloc(words, sizeof(*slab));
+
+	offset += module->slabs_offset;
+	for (u64 i = 0; i < MIN(module->slabs_taken, module->slab_limit); i++) {
+		if (!read_at(area, slab, words * sizeof(*slab), offset + i * module->slab_size))
+			break;
+		for (size_t word = 0; word < words; word++)
+			sum[word] += slab[word];
+	}
+	free(slab);
+	return sum;
+}
+
+static char *next_string(char **at)
+{
+	char *string = *at;
+
+	*at += strlen(string) + 1;
+	return string;
+}
+
+/* Returns the end of the entry. */
+static char *add_entry(struct sites *sites, struct pmu_branch_entry *entry,
+		       const unsigned long *counters)
+{
+	char *at = (char *)(entry + 1), *condition;
+	struct site site = {
+		.line = entry->line,
+		.hint = HINT_NONE,
+		.correct = (s64)counters[PMU_BRANCH_CORRECT],
+		.incorrect = (s64)counters[PMU_BRANCH_INCORRECT],
+		.constant = (s64)counters[PMU_BRANCH_CONSTANT],
+	};
+
+	site.file = spell_path(next_string(&at));
+	site.function = spell_function(next_string(&at));
+	condition = next_string(&at);
+	site.condition = entry->is_if ? condition : spell_hint(condition, &site.hint);
+	sites_add(sites, &site);
+	return at;
+}
+
+/* A stray write of the workload's can have changed anything here. */
+static bool collect_module(const struct area *area, u64 offset, struct sites *sites)
+{
+	const size_t padding = 2 * sizeof(struct pmu_branch_entry); /* ends any string */
+	struct pmu_branch_module module;
+	size_t at = sizeof(module);
+	unsigned long *sum;
+	char *entries;
+	bool whole;
+
+	if (!read_at(area, &module, sizeof(module), offset) || module.slabs_offset > MODULE_MAX ||
+	    module.slab_size < COUNTERS_SIZE || module.slab_limit > MODULE_MAX / module.slab_size ||
+	    !module.slab_limit)
+		return false;
+
+	entries = must_calloc(module.slabs_offset + padding, 1);
+	whole = read_at(area, entries, module.slabs_offset, offset);
+	sum = sum_slabs(area, &module, offset);
+	for (u64 i = 0; whole && i < module.entry_count; i++) {
+		struct pmu_branch_entry *entry = (void *)(entries + at);
+
+		whole = at < module.slabs_offset && entry->line &&
+			entry->counters <= module.slab_size - COUNTERS_SIZE;
+		if (whole)
+			at = add_entry(sites, entry, sum + entry->counters / sizeof(*sum)) -
+			     entries;
+		at = ALIGN_UP(at, sizeof(*sum));
+	}
+	free(sum);
+	free(entries);
+	return whole;
+}
+
+int area_collect(const struct area *area, struct sites *sites)
+{
+	struct pmu_branch_area header;
+	bool whole = read_at(area, &header, sizeof(header), 0) && header.magic == PMU_BRANCH_MAGIC;
+
+	for (u64 i = 0; whole && i < MIN(header.module_count, PMU_BRANCH_MAX_MODULES); i++)
+		if (header.modules[i].hash)
+			whole = collect_module(area, header.modules[i].offset, sites);
+	if (!whole) {
+		log_error("the command has overwritten its counters; look for a stray write in it");
+		return -EBADMSG;
+	}
+	if (header.failed) {
+		log_error(
+			"a program could not map its counters: raise 'ulimit -v' and 'ulimit -f', or run fewer than %d different programs and libraries",
+			PMU_BRANCH_MAX_MODULES);
+		return -ENOMEM;
+	}
+	return 0;
+}
+
+void area_close(struct area *area)
+{
+	close(area->fd);
+	free(area->setting);
+}

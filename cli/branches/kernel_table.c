@@ -1,0 +1,128 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* branch_annotated and branch_all, from tracefs or from a mail, a chat or a terminal's log. */
+#include <ctype.h>
+#include <errno.h>
+
+#include "base/log.h"
+#include "branches/store.h"
+
+#define NO_BREAK_SPACE "\xc2\xa0"
+#define SEPARATORS     " \t\f\v|>"
+
+/* The last words of a line. What comes before them is a quote mark, a time or a line number. */
+enum {
+	FIRST,
+	SECOND,
+	PERCENT,
+	FUNCTION,
+	FILE_NAME,
+	LINE,
+	COLUMNS
+};
+
+struct row {
+	char *words[COLUMNS];
+	bool starts_with_digit;
+	int numbers;
+	enum hint header; /* HINT_KINDS if it is none */
+};
+
+static void split_row(char *line, struct row *row)
+{
+	const char *before = "";
+	char *rest;
+
+	*row = (struct row){ .header = HINT_KINDS };
+	for (char *space = line; (space = strstr(space, NO_BREAK_SPACE));)
+		memset(space, ' ', strlen(NO_BREAK_SPACE));
+	for (char *word = strtok_r(line, SEPARATORS, &rest); word;
+	     word = strtok_r(NULL, SEPARATORS, &rest)) {
+		if (!strcasecmp(before, "correct") && !strcasecmp(word, "incorrect"))
+			row->header = HINT_UNKNOWN;
+		if (!strcasecmp(before, "miss") && !strcasecmp(word, "hit"))
+			row->header = HINT_NONE;
+		row->starts_with_digit |= !*before && isdigit((u8)*word);
+		row->numbers += !!isdigit((u8)*word);
+		memmove(row->words, row->words + 1, sizeof(row->words) - sizeof(word));
+		before = row->words[LINE] = word;
+	}
+}
+
+/* The first column is "correct" or "correct/constant", where the constants count as correct. */
+static bool parse_row(const struct row *row, struct site *site)
+{
+	char *constant = row->words[FIRST], *first = strsep(&constant, "/");
+	s64 percent, line;
+
+	if (!first || !store_parse_count(first, &site->correct) ||
+	    (constant && !store_parse_count(constant, &site->constant)) ||
+	    !store_parse_count(row->words[SECOND], &site->incorrect) ||
+	    !(!strcasecmp(row->words[PERCENT], "X") ||
+	      (store_parse_count(row->words[PERCENT], &percent) && percent <= 100)) ||
+	    isdigit((u8)*row->words[FUNCTION]) || !store_parse_count(row->words[LINE], &line) ||
+	    line > UINT32_MAX)
+		return false;
+
+	site->correct -= site->constant;
+	site->function = row->words[FUNCTION];
+	site->file = row->words[FILE_NAME];
+	site->line = line;
+	return true;
+}
+
+static void add_row(struct sites *sites, struct site *site)
+{
+	if (site->hint == HINT_NONE) {
+		s64 hit = site->incorrect;
+
+		site->incorrect = site->correct;
+		site->correct = hit;
+	}
+	sites_add(sites, site);
+}
+
+static char *next_line(char **text)
+{
+	char *end = *text ? strpbrk(*text, "\r\n") : NULL;
+	bool two_ends = end && !strncmp(end, "\r\n", 2);
+	char *line = strsep(text, "\r\n");
+
+	if (two_ends)
+		++*text;
+	return line;
+}
+
+int kernel_table_parse(const char *name, char *text, enum hint headless, struct sites *sites)
+{
+	size_t before = sites->all.count;
+	enum hint table = headless;
+	char *line;
+
+	for (size_t number = 1; (line = next_line(&text)); number++) {
+		struct site site = { .hint = table, .condition = "" };
+		struct row row;
+
+		split_row(line, &row);
+		if (row.header != HINT_KINDS) {
+			table = row.header;
+		} else if (parse_row(&row, &site)) {
+			if (table == HINT_KINDS) {
+				log_error(
+					"%s:%zu: no header says which table this row is from; add --table annotated or --table all",
+					name, number);
+				return -EBADMSG;
+			}
+			add_row(sites, &site);
+		} else if (table != HINT_KINDS && row.starts_with_digit && row.numbers > 1) {
+			log_error(
+				"%s:%zu: a row needs two counts, a percentage, a function, a file and a line; was it wrapped or cut?",
+				name, number);
+			return -EBADMSG;
+		}
+	}
+	if (sites->all.count > before)
+		return 0;
+	log_error("%s is no branch recording, and has no rows of branch_annotated or branch_all",
+		  name);
+	return -EBADMSG;
+}

@@ -1,0 +1,17 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Runs a command and writes a recording of its branches. */
+#ifndef PMUCTL_BRANCHES_RUN_H
+#define PMUCTL_BRANCHES_RUN_H
+
+#include "base/base.h"
+
+struct branches_run {
+	char **argv;
+	const char *output;
+	bool kernel, trace;
+};
+
+/* Returns the exit status: the command's, unless that is 0 and the recording failed. */
+int branches_record(const struct branches_run *run);
+
+#endif

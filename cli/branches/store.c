@@ -1,0 +1,166 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "branches/store.h"
+
+#include <ctype.h>
+#include <errno.h>
+
+#include "base/log.h"
+
+#define SIGNATURE	 "pmuctl-branches "
+#define VERSION		 "1"
+#define TRAILER		 "end"
+#define BYTE_ORDER_MARK	 "\xef\xbb\xbf"
+#define COUNT_DIGITS_MAX 18
+
+enum {
+	KIND,
+	CORRECT,
+	INCORRECT,
+	CONSTANT,
+	LINE,
+	FILE_NAME,
+	FUNCTION,
+	CONDITION,
+	FIELDS
+};
+
+static void write_field(FILE *out, const char *text)
+{
+	fputc('\t', out);
+	for (; *text; text++)
+		if (iscntrl((u8)*text) || *text == '\\')
+			fprintf(out, "\\%03o", (u8)*text);
+		else
+			fputc(*text, out);
+}
+
+void store_write(FILE *out, const struct sites *sites)
+{
+	fputs(SIGNATURE VERSION "\n", out);
+	vec_for_each(site, &sites->all) {
+		fprintf(out, "%s\t%lld\t%lld\t%lld\t%u", hint_names[site->hint], site->correct,
+			site->incorrect, site->constant, site->line);
+		write_field(out, site->file);
+		write_field(out, site->function);
+		write_field(out, site->condition);
+		fputc('\n', out);
+	}
+	fputs(TRAILER "\n", out);
+}
+
+bool store_parse_count(const char *text, s64 *count)
+{
+	size_t digits = strspn(text, "0123456789");
+
+	*count = strtoll(text, NULL, 10);
+	return digits && digits <= COUNT_DIGITS_MAX && !text[digits];
+}
+
+static char *unescape(char *text)
+{
+	char *out = text;
+
+	for (const char *in = text; *in; in++) {
+		if (*in == '\\' && strspn(in + 1, "01234567") >= 3) {
+			*out++ = (char)((in[1] - '0') << 6 | (in[2] - '0') << 3 | (in[3] - '0'));
+			in += 3;
+		} else {
+			*out++ = *in;
+		}
+	}
+	*out = '\0';
+	return text;
+}
+
+static bool parse_site(char *text, struct sites *sites)
+{
+	struct site site = { 0 };
+	char *fields[FIELDS];
+	s64 line;
+
+	for (int i = 0; i < FIELDS; i++)
+		fields[i] = strsep(&text, "\t");
+	while (site.hint < HINT_KINDS && strcmp(fields[KIND], hint_names[site.hint]))
+		site.hint++;
+	if (text || !fields[FUNCTION] || site.hint == HINT_KINDS ||
+	    !store_parse_count(fields[CORRECT], &site.correct) ||
+	    !store_parse_count(fields[INCORRECT], &site.incorrect) ||
+	    !store_parse_count(fields[CONSTANT], &site.constant) ||
+	    !store_parse_count(fields[LINE], &line) || line > UINT32_MAX)
+		return false;
+
+	site.line = line;
+	site.file = unescape(fields[FILE_NAME]);
+	site.function = unescape(fields[FUNCTION]);
+	/* An editor may have trimmed the last tab. */
+	site.condition = fields[CONDITION] ? unescape(fields[CONDITION]) : "";
+	sites_add(sites, &site);
+	return true;
+}
+
+/* Recordings that were joined with cat are read one after the other. */
+static int parse_recording(const char *name, char *text, struct sites *sites)
+{
+	bool inside = false;
+	char *line;
+
+	for (size_t number = 1; (line = strsep(&text, "\n")); number++) {
+		*strchrnul(line, '\r') = '\0';
+		if (!*line)
+			continue;
+		if (!inside && !strncmp(line, SIGNATURE, strlen(SIGNATURE))) {
+			if (strcmp(line, SIGNATURE VERSION)) {
+				log_error(
+					"%s: this pmuctl reads version " VERSION
+					" of the format, not '%.20s'; use the pmuctl that wrote it",
+					name, line + strlen(SIGNATURE));
+				return -EBADMSG;
+			}
+			inside = true;
+		} else if (inside && !strcmp(line, TRAILER)) {
+			inside = false;
+		} else if (!inside || !parse_site(line, sites)) {
+			log_error("%s:%zu: the recording is damaged; copy or record it again", name,
+				  number);
+			return -EBADMSG;
+		}
+	}
+	if (inside)
+		log_error("%s: the recording is cut short; copy or record it again", name);
+	return inside ? -EBADMSG : 0;
+}
+
+static int parse(const char *name, char *text, enum hint headless, struct sites *sites)
+{
+	if (!strncmp(text, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)))
+		text += strlen(BYTE_ORDER_MARK);
+	if (!strncmp(text + strspn(text, "\r\n"), SIGNATURE, strlen(SIGNATURE)))
+		return parse_recording(name, text, sites);
+	return kernel_table_parse(name, text, headless, sites);
+}
+
+int store_read(const char *path, enum hint headless, struct sites *sites)
+{
+	FILE *in = strcmp(path, "-") ? fopen(path, "re") : stdin;
+	const char *name = in == stdin ? "standard input" : path;
+	size_t capacity = 0;
+	char *text = NULL;
+	ssize_t length = in ? getdelim(&text, &capacity, '\0', in) : -1;
+	int err = -EBADMSG;
+
+	if (length < 0 && (!in || !feof(in)))
+		log_error("cannot read %s: %s%s", name, strerror(errno),
+			  errno == ENOENT ? "; 'pmuctl branches record' makes a recording" : "");
+	else if (length < 0)
+		log_error("%s is empty", name);
+	else if (!strncmp(text, "PERFILE2", strlen("PERFILE2")))
+		log_error("%s has samples, not branch counts; give it with --perf", name);
+	else if (!text[length - 1])
+		log_error("%s is binary or UTF-16; save a table as UTF-8 text", name);
+	else
+		err = parse(name, text, headless, sites);
+	if (in && in != stdin)
+		fclose(in);
+	free(text);
+	return err;
+}
