@@ -41,7 +41,7 @@ const char *kernel_find_tracefs(void)
 		return NULL;
 	}
 	log_error(
-		"--kernel needs CONFIG_PROFILE_ANNOTATED_BRANCHES and tracefs: mount -t tracefs tracefs %s",
+		"--kernel needs CONFIG_PROFILE_ANNOTATED_BRANCHES and its files: mount -t tracefs nodev %s",
 		mounts[0]);
 	return NULL;
 }

@@ -27,14 +27,31 @@ struct row {
 	enum hint header; /* HINT_KINDS if it is none */
 };
 
+/* grep colours parts of words, and web pages align columns with no-break spaces. */
+static void remove_styling(char *line)
+{
+	char *out = line;
+
+	for (const char *in = line; *in; in++) {
+		if (*in == '\033' && in[1] == '[' && in[2 + strspn(in + 2, "0123456789;")]) {
+			in += 2 + strspn(in + 2, "0123456789;");
+		} else if (!strncmp(in, NO_BREAK_SPACE, strlen(NO_BREAK_SPACE))) {
+			*out++ = ' ';
+			in++;
+		} else {
+			*out++ = *in;
+		}
+	}
+	*out = '\0';
+}
+
 static void split_row(char *line, struct row *row)
 {
 	const char *before = "";
 	char *rest;
 
 	*row = (struct row){ .header = HINT_KINDS };
-	for (char *space = line; (space = strstr(space, NO_BREAK_SPACE));)
-		memset(space, ' ', strlen(NO_BREAK_SPACE));
+	remove_styling(line);
 	for (char *word = strtok_r(line, SEPARATORS, &rest); word;
 	     word = strtok_r(NULL, SEPARATORS, &rest)) {
 		if (!strcasecmp(before, "correct") && !strcasecmp(word, "incorrect"))

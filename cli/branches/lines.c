@@ -38,7 +38,8 @@ static int index_tree(struct finder *finder, const char *tree)
 	while ((entry = readdir(folder))) {
 		const char *name = entry->d_name;
 		path_list *paths = table_find(&finder->namesakes, name, name_length(name));
-		char *path = strcmp(tree, ".") ? must_format("%s/%s", tree, name) : must_strdup(name);
+		char *path =
+			strcmp(tree, ".") ? must_format("%s/%s", tree, name) : must_strdup(name);
 
 		if (*name != '.' && (entry->d_type == DT_DIR || entry->d_type == DT_UNKNOWN))
 			index_tree(finder, path);

@@ -121,7 +121,7 @@ static int record(const struct branches_run *run, struct workload *workload,
 
 int branches_record(const struct branches_run *run)
 {
-	char *environment[] = { NULL, NULL };
+	char *environment[2] = { 0 };
 	struct workload workload = { .argv = run->argv, .environment = environment };
 	struct output output = { run->output };
 	struct area area;

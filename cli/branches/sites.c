@@ -68,10 +68,10 @@ void sites_add(struct sites *sites, const struct site *site)
 static int compare_but_folders(const struct site *a, const struct site *b)
 {
 	return strcmp(path_name(a->file), path_name(b->file)) ?:
-		       COMPARE(a->line, b->line)	    ?:
-		       COMPARE(a->hint, b->hint)	    ?:
-		       strcmp(a->function, b->function)	    ?:
-							      strcmp(a->condition, b->condition);
+		       COMPARE(a->line, b->line)	      ?:
+		       COMPARE(a->hint, b->hint)	      ?:
+		       strcmp(a->function, b->function)	      ?:
+								strcmp(a->condition, b->condition);
 }
 
 /* Paths are compared from their ends, so that each comes just before those that end with it. */

@@ -92,7 +92,6 @@ static bool parse_site(char *text, struct sites *sites)
 	site.line = line;
 	site.file = unescape(fields[FILE_NAME]);
 	site.function = unescape(fields[FUNCTION]);
-	/* An editor may have trimmed the last tab. */
 	site.condition = fields[CONDITION] ? unescape(fields[CONDITION]) : "";
 	sites_add(sites, &site);
 	return true;
@@ -105,7 +104,8 @@ static int parse_recording(const char *name, char *text, struct sites *sites)
 	char *line;
 
 	for (size_t number = 1; (line = strsep(&text, "\n")); number++) {
-		*strchrnul(line, '\r') = '\0';
+		for (size_t end = strlen(line); end && strchr(" \t\r", line[end - 1]); end--)
+			line[end - 1] = '\0';
 		if (!*line)
 			continue;
 		if (!inside && !strncmp(line, SIGNATURE, strlen(SIGNATURE))) {

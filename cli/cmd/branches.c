@@ -41,7 +41,8 @@ static int take_record(void *settings, int key, const char *value)
 	struct branches_run *run = settings;
 
 	if (key == TRACE && !FULL_BUILD) {
-		log_error("--trace is not in the small build; read the kernel's trace file instead");
+		log_error(
+			"--trace is not in the small build; read the kernel's trace file instead");
 		return -EOPNOTSUPP;
 	}
 	if (key == 'o')
@@ -71,7 +72,7 @@ static const struct command_spec record_command = {
 	.take = take_record,
 };
 
-static int record(int argc, char **argv)
+static int run_record(int argc, char **argv)
 {
 	struct branches_run run = { .output = DEFAULT_FILE };
 
@@ -229,7 +230,7 @@ static int show_report(struct report_settings *settings, struct sites *sites)
 	return settings->fail_above < 0 ? 0 : check_threshold(sites, settings->fail_above);
 }
 
-static int report(int argc, char **argv)
+static int run_report(int argc, char **argv)
 {
 	struct report_settings settings = {
 		.headless = HINT_KINDS,
@@ -271,9 +272,9 @@ int cmd_branches(int argc, char **argv)
 	int first = options_parse(&branches_command, NULL, argc, argv);
 
 	if (first < argc && !strcmp(argv[first], "record"))
-		return record(argc - first, argv + first);
+		return run_record(argc - first, argv + first);
 	if (first < argc && !strcmp(argv[first], "report"))
-		return report(argc - first, argv + first);
+		return run_report(argc - first, argv + first);
 	log_error("branches takes 'record' or 'report'; see 'pmuctl branches --help'");
 	return EXIT_USAGE;
 }

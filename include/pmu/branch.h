@@ -14,7 +14,7 @@
  */
 
 /* The shared memory that pmuctl makes and programs count in. pmuctl asks for this part alone. */
-#if !defined(PMU_BRANCH_MAGIC) && !defined(__ASSEMBLER__) &&                       \
+#if !defined(PMU_BRANCH_MAGIC) && !defined(__ASSEMBLER__) &&                      \
 	(defined(PMU_BRANCH_LAYOUT) || defined(PMU_PROFILE_ANNOTATED_BRANCHES) || \
 	 defined(PMU_PROFILE_ALL_BRANCHES))
 
@@ -23,14 +23,19 @@
 #define PMU_BRANCH_MAX_MODULES 2040
 #define PMU_BRANCH_ALIGN       65536 /* the largest page */
 
-enum { PMU_BRANCH_CORRECT, PMU_BRANCH_INCORRECT, PMU_BRANCH_CONSTANT, PMU_BRANCH_OUTCOMES };
+enum {
+	PMU_BRANCH_CORRECT,
+	PMU_BRANCH_INCORRECT,
+	PMU_BRANCH_CONSTANT,
+	PMU_BRANCH_OUTCOMES
+};
 
 /* Both sides run on one 64-bit machine, so "unsigned long" is the same to them. */
 struct pmu_branch_area {
 	unsigned long magic;
 	unsigned long size, used;
 	unsigned long failed; /* some module could not count */
-	unsigned long probe;	/* written, never read */
+	unsigned long probe;  /* written, never read */
 	unsigned long module_count;
 	struct {
 		unsigned long hash, offset; /* the hash comes last: 0 until the module is whole */
@@ -528,31 +533,36 @@ template <class Where>
 pmu_branch_site pmu_branch_holder<Where>::site = Where::describe(&pmu_branch_holder<Where>::site);
 }
 
-#define PMU_BRANCH_SITE(arguments, is_if)                                                       \
-	[]() __attribute__((__always_inline__)) -> pmu_branch_site * {                           \
-		struct pmu_branch_where {                                                       \
-			static constexpr pmu_branch_site describe(const pmu_branch_site *pmu_self) \
-			{                                                                       \
-				return { pmu_self,  PMU_BRANCH_MAGIC, __FILE__, __PRETTY_FUNCTION__, \
-					 arguments, __LINE__,	      is_if };                  \
-			}                                                                       \
-		};                                                                              \
-		return &pmu_branch_holder<pmu_branch_where>::site;                              \
+/* clang-format off */
+#define PMU_BRANCH_SITE(arguments, is_if)                                                  \
+	[]() __attribute__((__always_inline__)) -> pmu_branch_site * {                     \
+		struct pmu_branch_where {                                                  \
+			static constexpr pmu_branch_site describe(const pmu_branch_site *pmu_self)\
+			{                                                                  \
+				return { pmu_self, PMU_BRANCH_MAGIC, __FILE__,             \
+					 __PRETTY_FUNCTION__, arguments, __LINE__, is_if };\
+			}                                                                  \
+		};                                                                         \
+		return &pmu_branch_holder<pmu_branch_where>::site;                         \
 	}()
+/* clang-format on */
 #elif defined(__cplusplus)
 #error "branch profiling needs C++11 or later"
 #else
-#define PMU_BRANCH_SITE(arguments, is_if)                                                     \
-	__extension__({                                                                       \
-		static struct pmu_branch_site pmu_branch_here = {                             \
-			&pmu_branch_here, PMU_BRANCH_MAGIC, __FILE__, __func__, arguments, __LINE__, \
-			is_if                                                                 \
-		};                                                                            \
-		&pmu_branch_here;                                                             \
+#define PMU_BRANCH_SITE(arguments, is_if)                                       \
+	__extension__({                                                         \
+		static struct pmu_branch_site pmu_branch_here = {               \
+			&pmu_branch_here, PMU_BRANCH_MAGIC, __FILE__, __func__, \
+			arguments,	  __LINE__,	    is_if               \
+		};                                                              \
+		&pmu_branch_here;                                               \
 	})
 #endif
 
-/* Looked up at each use, so that a file can opt out even after -include has read this one. */
+/*
+ * The opt-out is looked up at each use, so that it works even after -include has read this file.
+ * Its value picks a macro by suffix: nothing or 1 if it is defined, its own name if it is not.
+ */
 #define PMU_BRANCH_PASTE(name, suffix) name##suffix
 #define PMU_BRANCH_PICK(name, opt_out) PMU_BRANCH_PASTE(name, opt_out)
 
@@ -560,7 +570,7 @@ pmu_branch_site pmu_branch_holder<Where>::site = Where::describe(&pmu_branch_hol
 	pmu_branch_count(PMU_BRANCH_SITE(text, 0), \
 			 __builtin_constant_p((__builtin_expect)(__VA_ARGS__)), __VA_ARGS__)
 #ifdef __cplusplus
-#define PMU_BRANCH_HINT_PMU_DISABLE_BRANCH_PROFILING(text, ...)               \
+#define PMU_BRANCH_HINT_PMU_DISABLE_BRANCH_PROFILING(text, ...)                \
 	(__builtin_is_constant_evaluated() ? (__builtin_expect)(__VA_ARGS__) : \
 					     PMU_BRANCH_COUNT(text, __VA_ARGS__))
 #else
@@ -573,13 +583,16 @@ pmu_branch_site pmu_branch_holder<Where>::site = Where::describe(&pmu_branch_hol
 
 #if defined(PMU_PROFILE_ALL_BRANCHES) && !defined(__cplusplus)
 /* A constant stays bare: programs rely on "if (0)" to drop calls that would not link. */
-#define PMU_BRANCH_IF_PMU_DISABLE_BRANCH_PROFILING(text, condition)           \
+#define PMU_BRANCH_IF_PMU_DISABLE_BRANCH_PROFILING(text, condition)       \
 	__builtin_choose_expr(__builtin_constant_p(condition), condition, \
 			      pmu_branch_count(PMU_BRANCH_SITE(text, 1), 0, !!condition, 1))
 #define PMU_BRANCH_IF_(text, condition) condition
 #define PMU_BRANCH_IF_1			PMU_BRANCH_IF_
+/* clang-format off */
 #define if(...) \
-	if (PMU_BRANCH_PICK(PMU_BRANCH_IF_, PMU_DISABLE_BRANCH_PROFILING)(#__VA_ARGS__, (__VA_ARGS__)))
+	if (PMU_BRANCH_PICK(PMU_BRANCH_IF_, PMU_DISABLE_BRANCH_PROFILING)(#__VA_ARGS__, \
+									  (__VA_ARGS__)))
+/* clang-format on */
 #endif
 
 #endif /* profiling */

@@ -79,6 +79,7 @@ def test_runs_and_copies_merge_but_other_sites_do_not(pmuctl, tmp_path):
     lambda text: "".join(f"[  12.5] {line}\n" for line in text.splitlines()),
     lambda text: text.replace(" ", "\u00a0").rstrip(),
     lambda text: "\n".join("\t".join(line.split()) for line in text.splitlines()),
+    lambda text: text.replace("co", "\x1b[01;31m\x1b[Kco\x1b[m\x1b[K"),
     lambda text: text.replace("correct incorrect", "Correct INCORRECT"),
 ])
 def test_a_pasted_table(pmuctl, paste):

@@ -75,8 +75,8 @@ def kernel(module_vm):
         echo mine >{TRACING}/trace_marker
         section busy; pmuctl branches record --trace -- touch ran || test ! -e ran
         cat {TRACING}/trace
-        section nobody; su nobody -s /bin/sh -c 'pmuctl branches record --kernel -o /dev/null true' \\
-            || echo refused
+        section nobody
+        su nobody -s /bin/sh -c 'pmuctl branches record --kernel -o /dev/null true' || echo refused
     """, kernel="branches")
 
 
