@@ -260,6 +260,7 @@ static const struct command_spec branches_command = {
 	.arguments = "record|report [ARGUMENT]...",
 	.summary =
 		"Find likely() and unlikely() hints that are wrong. Each part has its own --help.\n\n"
+		"Commands:\n"
 		"  record  count the branches of a command, or of the kernel\n"
 		"  report  rank the hints and say what to do about each",
 	.examples = "  pmuctl branches record -- ./app && pmuctl branches report\n",

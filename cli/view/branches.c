@@ -54,16 +54,15 @@ static void print_site(const struct layout *layout, const struct site *site)
 {
 	const char *hint = hint_names[site->hint];
 
-	printf("%-12s  %*lld  %*lld", verdict_names[site->verdict], layout->digits,
+	printf("%-12s  %*lld  %*lld  %*lld", verdict_names[site->verdict], layout->digits,
 	       layout->plain ? site->correct : site->incorrect, layout->digits,
-	       layout->plain ? site->incorrect : site->correct);
+	       layout->plain ? site->incorrect : site->correct, layout->digits, site->constant);
 	if (layout->plain)
 		hint = site->verdict == VERDICT_WORTH_A_HINT ? suggestion(site) : "-";
 	else if (site->correct || site->incorrect)
-		printf("  %*lld  %5.1f%%", layout->digits, site->constant,
-		       site_wrong_percent(site));
+		printf("  %5.1f%%", site_wrong_percent(site));
 	else
-		printf("  %*lld  %6s", layout->digits, site->constant, "-");
+		printf("  %6s", "-");
 	if (layout->shares)
 		printf("  %6.2f%%  %7.2f%%", site->line_share, site->function_share);
 	printf("  %-8s  ", hint);
@@ -87,10 +86,9 @@ static void print_table(struct layout *layout, u64 limit)
 	}
 
 	print_summary(layout);
-	printf("%-12s  %*s  %*s", "Verdict", layout->digits, layout->plain ? "True" : "Wrong",
-	       layout->digits, layout->plain ? "False" : "Right");
-	if (!layout->plain)
-		printf("  %*s  Wrong%%", layout->digits, "Constant");
+	printf("%-12s  %*s  %*s  %*s%s", "Verdict", layout->digits,
+	       layout->plain ? "True" : "Wrong", layout->digits, layout->plain ? "False" : "Right",
+	       layout->digits, "Constant", layout->plain ? "" : "  Wrong%");
 	printf("%s  %-8s  Site\n", layout->shares ? "     Line  Function" : "",
 	       layout->plain ? "Use" : "Hint");
 	for (size_t i = 0; i < layout->shown; i++)

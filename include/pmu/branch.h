@@ -585,7 +585,8 @@ pmu_branch_site pmu_branch_holder<Where>::site = Where::describe(&pmu_branch_hol
 /* A constant stays bare: programs rely on "if (0)" to drop calls that would not link. */
 #define PMU_BRANCH_IF_PMU_DISABLE_BRANCH_PROFILING(text, condition)       \
 	__builtin_choose_expr(__builtin_constant_p(condition), condition, \
-			      pmu_branch_count(PMU_BRANCH_SITE(text, 1), 0, !!condition, 1))
+			      pmu_branch_count(PMU_BRANCH_SITE(text, 1),  \
+					       __builtin_constant_p(!!condition), !!condition, 1))
 #define PMU_BRANCH_IF_(text, condition) condition
 #define PMU_BRANCH_IF_1			PMU_BRANCH_IF_
 /* clang-format off */

@@ -104,6 +104,18 @@ def test_every_if(pmuctl, tmp_path, command):
     }
 
 
+@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+def test_an_if_that_inlining_decides_is_worth_no_hint(pmuctl, tmp_path, compiler):
+    (tmp_path / "main.c").write_text("""static volatile int sum;
+static inline void add(int twice) { if (twice) sum++; sum++; }
+int main(void) { for (int i = 0; i < 1000; i++) add(1); }
+""")
+    build(tmp_path, compiler, "-O2", ALL, "-include", "pmu/branch.h", "main.c")
+    pmuctl("branches", "record", "--", "./a.out")
+    assert [(site["true"], site["constant"], site["verdict"]) for site in sites(pmuctl)] \
+        == [(0, 1000, "keep")]
+
+
 @pytest.mark.parametrize("scene, rounds, status", [
     ("threads", 8_000_000, 0), ("crowd", 1_500_000, 0), ("fork", 5_000_010, 0),
     ("fork-crowd", 420_110, 0), ("_exit", 1000, 3), ("crash", 1000, -signal.SIGABRT),
