@@ -13,21 +13,22 @@
 #include "base/log.h"
 #include "branches/spelling.h"
 
-#define AREA_SIZE      (1ULL << 40) /* sparse */
+#define AREA_SIZE      (1ULL << 42) /* sparse */
 #define MODULE_MAX     (1UL << 31)  /* of its entries, and of its slabs */
 #define COUNTERS_SIZE  (PMU_BRANCH_OUTCOMES * sizeof(unsigned long))
 #define OUT_OF_THE_WAY 200 /* shell scripts pick low descriptors for themselves */
 
 int area_open(struct area *area)
 {
-	struct pmu_branch_area header = { PMU_BRANCH_MAGIC, .used = PMU_BRANCH_ALIGN };
+	struct pmu_branch_area header = { PMU_BRANCH_MAGIC };
 	int fd = memfd_create("pmuctl-branches", MFD_ALLOW_SEALING);
 	struct rlimit file_size;
 
+	header.used = ALIGN_UP(sizeof(header), PMU_BRANCH_ALIGN);
 	getrlimit(RLIMIT_FSIZE, &file_size);
-	header.size = MIN(AREA_SIZE, file_size.rlim_cur);
+	header.size = MAX(header.used, MIN(AREA_SIZE, file_size.rlim_cur));
 	if (fd < 0 || ftruncate(fd, (off_t)header.size) ||
-	    pwrite(fd, &header, sizeof(header), 0) != sizeof(header) ||
+	    pwrite(fd, &header, offsetof(struct pmu_branch_area, modules), 0) < 0 ||
 	    fcntl(fd, F_ADD_SEALS, F_SEAL_SHRINK)) {
 		log_error("cannot make shared memory for the counters: %s", strerror(errno));
 		if (fd >= 0)

@@ -20,7 +20,7 @@
 
 #define PMU_BRANCH_MAGIC       0x01f3a9c2756d70b7 /* the top byte is the layout's version */
 #define PMU_BRANCH_VARIABLE    "PMU_BRANCH_AREA"  /* "/proc/PID/fd/N" */
-#define PMU_BRANCH_MAX_MODULES 2040
+#define PMU_BRANCH_MAX_MODULES 16000
 #define PMU_BRANCH_ALIGN       65536 /* the largest page */
 
 enum {

@@ -164,7 +164,7 @@ def test_without_pmuctl_nothing_changes(tmp_path, outcomes, setting):
 
 def test_counters_that_do_not_fit_are_an_error(pmuctl, tmp_path, outcomes):
     def limit():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (1 << 17, 1 << 17))
+        resource.setrlimit(resource.RLIMIT_FSIZE, (1 << 19, 1 << 19))
     result = pmuctl("branches", "record", "--", outcomes, status=1, preexec_fn=limit)
     assert result.stdout == VERDICTS_OUTPUT and "ulimit -f" in result.stderr
     assert not list(tmp_path.iterdir())
