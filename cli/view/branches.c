@@ -2,10 +2,12 @@
 #include "view/branches.h"
 
 #include "base/text.h"
+#include "view/terminal.h"
 
-#define SOURCE_WIDTH 120
+#define SOURCE_MAX 160 /* an expanded macro can fill pages */
 
 struct layout {
+	struct terminal *out;
 	const struct site *sites;
 	size_t count, shown;
 	bool plain, shares;
@@ -35,17 +37,18 @@ static void print_summary(const struct layout *layout)
 	fputs("\n\n", stdout);
 }
 
-static void print_source(const struct site *site)
+static void print_source(struct terminal *out, const struct site *site)
 {
 	const char *text = site->source ?: site->condition;
-	char *shown = must_strndup(text, SOURCE_WIDTH);
+	char *shown = must_strndup(text, SOURCE_MAX);
 
 	for (char *tab = shown; (tab = strchr(tab, '\t'));)
 		*tab = ' ';
 	if (*shown) {
-		fputs("    | ", stdout);
-		text_write_plain(stdout, shown);
-		puts(strlen(text) > SOURCE_WIDTH ? "..." : "");
+		terminal_text(out, "    | ");
+		terminal_text(out, shown);
+		terminal_text(out, strlen(text) > SOURCE_MAX ? "..." : "");
+		terminal_end_line(out);
 	}
 	free(shown);
 }
@@ -53,24 +56,31 @@ static void print_source(const struct site *site)
 static void print_site(const struct layout *layout, const struct site *site)
 {
 	const char *hint = hint_names[site->hint];
+	struct terminal *out = layout->out;
 
-	printf("%-12s  %*lld  %*lld  %*lld", verdict_names[site->verdict], layout->digits,
-	       layout->plain ? site->correct : site->incorrect, layout->digits,
-	       layout->plain ? site->incorrect : site->correct, layout->digits, site->constant);
+	if (site->verdict < VERDICT_KEEP)
+		terminal_colour(out, layout->plain ? COLOUR_GREEN : COLOUR_RED);
+	terminal_format(out, "%-12s", verdict_names[site->verdict]);
+	terminal_colour(out, COLOUR_NONE);
+	terminal_format(out, "  %*lld  %*lld  %*lld", layout->digits,
+			layout->plain ? site->correct : site->incorrect, layout->digits,
+			layout->plain ? site->incorrect : site->correct, layout->digits,
+			site->constant);
 	if (layout->plain)
 		hint = site->verdict == VERDICT_WORTH_A_HINT ? suggestion(site) : "-";
 	else if (site->correct || site->incorrect)
-		printf("  %5.1f%%", site_wrong_percent(site));
+		terminal_format(out, "  %5.1f%%", site_wrong_percent(site));
 	else
-		printf("  %6s", "-");
+		terminal_format(out, "  %6s", "-");
 	if (layout->shares)
-		printf("  %6.2f%%  %7.2f%%", site->line_share, site->function_share);
-	printf("  %-8s  ", hint);
+		terminal_format(out, "  %6.2f%%  %7.2f%%", site->line_share, site->function_share);
+	terminal_format(out, "  %-8s  ", hint);
+	/* Not cut to the terminal's width: the place is what the reader came for. */
 	text_write_plain(stdout, site->path ?: site->file);
 	printf(":%u ", site->line);
 	text_write_plain(stdout, site->function);
-	putchar('\n');
-	print_source(site);
+	terminal_end_line(out);
+	print_source(out, site);
 }
 
 static void print_table(struct layout *layout, u64 limit)
@@ -99,9 +109,11 @@ static void print_table(struct layout *layout, u64 limit)
 
 void branches_print_text(const struct sites *sites, const char *event, u64 limit)
 {
-	struct layout hints = { sites->all.items, .shares = event };
-	struct layout plain = { .plain = true, .shares = event };
+	struct terminal out;
+	struct layout hints = { &out, sites->all.items, .shares = event };
+	struct layout plain = { &out, .plain = true, .shares = event };
 
+	terminal_open(&out);
 	while (hints.count < sites->all.count && hints.sites[hints.count].hint != HINT_NONE)
 		hints.count++;
 	plain.sites = hints.sites + hints.count;

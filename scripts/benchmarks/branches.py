@@ -16,7 +16,7 @@ from rig.timing import PMUCTL, Row, Skip
 
 SOURCES = Path(__file__).with_name("branch_cost")
 RUNS = 5
-PEER = "a call, as the kernel"
+PEER = "by call"
 BUILDS: dict[str, list[host.Word]] = {
     "bare": [],
     "ours": ["-DPMU_PROFILE_ANNOTATED_BRANCHES"],
