@@ -7,13 +7,15 @@ Debian's compiler with musl and a libgcc that are rebuilt from Debian's sources,
 import os
 import shlex
 import shutil
+import sys
 import tempfile
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from . import cache, debian
+from . import cache, cli, debian
 from .host import JOBS, Word, install, run
+from .target import UsageError
 
 CROSS_COMPILE = "mips64el-linux-gnuabi64-"
 
@@ -104,5 +106,21 @@ def _fetch_libgcc(folder: Path) -> None:
         next(folder.glob("usr/src/*/gcc-*.tar.xz")), *(f"*/{name}" for name in _LIBGCC_FILES),
         cwd=folder)
     shutil.rmtree(folder / "usr")
-    for generated in ("tconfig.h", "coretypes.h", "tm.h", "libgcc_tm.h"):
-        (folder / generated).touch()
+    for unneeded in ("tconfig.h", "coretypes.h", "tm.h", "libgcc_tm.h", "filenames.h"):
+        (folder / unneeded).touch()
+
+
+def _main() -> int:
+    arguments = sys.argv[1:]
+    chosen = [word for word in arguments if word.startswith("-mabi=")] or ["-mabi=64"]
+    abi = next((name for name, flags in _ABI_FLAGS.items() if chosen[-1] in flags), None)
+    if not abi:
+        raise UsageError(f"there is no C library for {chosen[-1]}; use -mabi=64 or -mabi=32")
+    if "-shared" in arguments:
+        raise UsageError("-shared: the C library is static, so only programs can be linked")
+    cc = compiler(abi)
+    os.execv(cc, [cc, *arguments])
+
+
+if __name__ == "__main__":
+    cli.main("godson2e-cc", _main)
