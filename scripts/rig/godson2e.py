@@ -18,7 +18,7 @@ _QEMU_DEVICES = """FULOONG VT82C686 SEMIHOSTING PCI ISA_BUS SMBUS_EEPROM PARALLE
 _QEMU_OPTIONS = """--target-list=mips64el-softmmu --without-default-features
     --without-default-devices --with-devices-mips64el=rig --with-git-submodules=ignore
     --enable-fdt=system --enable-tcg --enable-plugins --disable-debug-info --disable-werror
-    --disable-install-blobs --python=/usr/bin/python3""".split()
+    --disable-install-blobs""".split()
 
 _KERNEL_ARGS = ["console=ttyS0", "virtio_mmio.device=512@0x1ff80000:5"]
 _MODULE, _BUILT_IN = ["CONFIG_PMUCTL_PMU=m"], ["CONFIG_PMUCTL_PMU=y"]
