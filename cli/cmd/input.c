@@ -1,6 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "cmd/input.h"
 
+#include <errno.h>
+
+#include "base/log.h"
+
+int input_percent(const char *option, const char *text, double *percent)
+{
+	char *end;
+
+	*percent = strtod(text, &end);
+	if (end != text && !end[*end == '%'] && *percent >= 0 && *percent <= 100)
+		return 0;
+	log_error("%s takes a percentage from 0 to 100, not '%s'", option, text);
+	return -EINVAL;
+}
+
 int input_take(struct profile_options *options, int key, const char *value)
 {
 	struct filter *filter = &options->filter;

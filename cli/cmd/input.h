@@ -51,6 +51,9 @@ enum {
 /* Takes one of the options above, as command_spec.take does. */
 int input_take(struct profile_options *options, int key, const char *value);
 
+/* A percentage for @option; logs the cause and returns -EINVAL otherwise. */
+int input_percent(const char *option, const char *text, double *percent);
+
 void input_free(struct profile_options *options);
 
 #endif

@@ -93,17 +93,6 @@ static int take_key(struct settings *settings, const char *word)
 	return 0;
 }
 
-static int take_percent(const char *option, const char *text, double *percent)
-{
-	char *end;
-
-	*percent = strtod(text, &end);
-	if (end != text && !end[*end == '%'] && *percent >= 0 && *percent <= 100)
-		return 0;
-	log_error("%s takes a percentage from 0 to 100, not '%s'", option, text);
-	return -EINVAL;
-}
-
 static int take_graph_word(struct settings *settings, const char *word)
 {
 	struct report_layout *layout = &settings->layout;
@@ -118,7 +107,7 @@ static int take_graph_word(struct settings *settings, const char *word)
 		settings->to_callers = strcasecmp(word, "callee") ? NO : YES;
 	} else if (strchr("0123456789.", *word)) {
 		settings->has_graph_limit = true;
-		return take_percent("--call-graph", word, &layout->graph_limit);
+		return input_percent("--call-graph", word, &layout->graph_limit);
 	} else if (strcasecmp(word, "function") != 0 && strcasecmp(word, "percent") != 0) {
 		log_error(
 			"--call-graph takes none, graph, fractal, caller, callee and a percentage, not '%s'\n"
@@ -178,7 +167,7 @@ static int take_option(void *context, int key, const char *value)
 		layout->show_period = true;
 		return 0;
 	case OPTION_PERCENT_LIMIT:
-		return take_percent("--percent-limit", value, &layout->percent_limit);
+		return input_percent("--percent-limit", value, &layout->percent_limit);
 	case OPTION_PERCENTAGE:
 		layout->relative = !strcasecmp(value, "relative");
 		if (layout->relative || !strcasecmp(value, "absolute"))

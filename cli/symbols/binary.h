@@ -11,6 +11,9 @@
 #define BINARY_PIDS_MAX 8
 #define SMALLEST_PAGE	4096ULL
 
+/* For libraries that are opened on demand, so that they do not slow every start of pmuctl. */
+#define LIBRARY_FUNCTION(library, name) ((typeof(name) *)dlsym(library, #name))
+
 enum binary_kind {
 	BINARY_NO_FILE,
 	BINARY_FILE,

@@ -7,8 +7,6 @@
 #include "base/log.h"
 #include "symbols/binary.h"
 
-#define LIBRARY_FUNCTION(library, name) ((typeof(name) *)dlsym(library, #name))
-
 const char *debuginfod_fetch(struct symbols *symbols, const struct build_id *id, bool debug)
 {
 	const char *servers = getenv(DEBUGINFOD_URLS_ENV_VAR), *kept = NULL;

@@ -37,13 +37,15 @@ static int compare_shortfalls(const void *left, const void *right)
 	return ORDER(b->misses, a->misses) ?: strcmp(a->binary->name, b->binary->name);
 }
 
-void symbols_warn_missing(const struct symbols *symbols)
+void symbols_warn_missing(struct symbols *symbols)
 {
 	VEC(struct shortfall) all = { 0 };
 
-	vec_for_each(binary, &symbols->binaries.values) {
-		struct shortfall shortfall = find_shortfall(*binary);
+	vec_for_each(value, &symbols->binaries.values) {
+		struct binary *binary = *value;
+		struct shortfall shortfall = find_shortfall(binary);
 
+		memset(binary->misses, 0, sizeof(binary->misses));
 		if (shortfall.binary)
 			vec_push(&all, shortfall);
 	}

@@ -9,6 +9,7 @@
 #define STUB_SIZE      16
 #define X86_SHORT_STUB 8
 
+#define ARM64_IRELATIVE 1032 /* musl's elf.h lacks it */
 #define ARM64_BTI_C	0xd503245f
 #define ARM64_ADRP_X16	0x90000010
 #define ARM64_ADRP_MASK 0x9f00001f
@@ -38,7 +39,7 @@ static const char *relocation_target(struct stubs *stubs, const GElf_Rela *reloc
 	if (GELF_R_SYM(relocation->r_info))
 		return symbol_table_get(&stubs->imports, GELF_R_SYM(relocation->r_info), &symbol);
 	if (GELF_R_TYPE(relocation->r_info) != R_X86_64_IRELATIVE &&
-	    GELF_R_TYPE(relocation->r_info) != R_AARCH64_IRELATIVE)
+	    GELF_R_TYPE(relocation->r_info) != ARM64_IRELATIVE)
 		return NULL;
 	if (binary_to_position(stubs->binary, relocation->r_addend, &position))
 		resolver = symbol_list_find(&stubs->binary->functions, position);

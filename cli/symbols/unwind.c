@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "symbols/unwind.h"
 
+#include <elfutils/libdw.h>
+
 #include "symbols/frame.h"
 
 #define NONE 0xff
@@ -37,7 +39,7 @@ static const struct machine machines[] = {
 	  .signal = { 0xd2801168, 312, 568 } },
 	{ "mips", EM_MIPS, 0, .sp = 29, .fp = NONE, .link = 31, .pc = NONE, .sampled_pc = 0,
 	  .sampled = { NONE, 1,	 2,  3,	 4,  5,	 6,  7,	 8,  9,	 10,   11,   12, 13, 14, 15,
-		       16,   17, 18, 19, 20, 21, 22, 23, 24, 25, NONE, NONE, 26, 27, 28, 29 },
+		       16,   17, 18, 19, 20, 21, 22, 23, 24, 25, NONE, NONE, 28, 29, 30, 31 },
 	  .signal = { 0x2402145b, 192, 768 } },
 };
 

@@ -1,0 +1,159 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "symbols/disassemble.h"
+
+#include <capstone/capstone.h>
+#include <dlfcn.h>
+#include <fnmatch.h>
+
+#include "symbols/binary.h"
+
+#define X86_LONGEST 15
+
+struct decoder {
+	struct binary *binary;
+	const struct symbol *symbol;
+	cs_arch arch;
+	const char *branches; /* a pattern for the mnemonics that end in a code address */
+	csh handle;
+	cs_insn *decoded;
+	typeof(cs_disasm_iter) *next;
+};
+
+static const char *decoder_open(struct decoder *decoder, void *library, bool intel_syntax)
+{
+	GElf_Ehdr file = { 0 };
+	cs_mode mode;
+
+	gelf_getehdr(decoder->binary->code, &file);
+	if (file.e_machine == EM_X86_64 || file.e_machine == EM_386) {
+		decoder->arch = CS_ARCH_X86;
+		decoder->branches = "?(bnd )@(j|call|loop)*";
+		mode = file.e_machine == EM_386 ? CS_MODE_32 : CS_MODE_64;
+	} else if (file.e_machine == EM_AARCH64) {
+		decoder->arch = CS_ARCH_ARM64;
+		decoder->branches = "@(b|bl|b.*|[ct]b?(n)z)";
+		mode = CS_MODE_ARM;
+	} else if (file.e_machine == EM_MIPS) {
+		decoder->arch = CS_ARCH_MIPS;
+		decoder->branches = "@(j|jal|b!(reak))";
+		mode = CS_MODE_MIPS64 |
+		       (file.e_ident[EI_DATA] == ELFDATA2MSB ? CS_MODE_BIG_ENDIAN : 0);
+	} else {
+		return "only x86, arm64 and MIPS code can be disassembled.";
+	}
+
+	if (LIBRARY_FUNCTION(library, cs_open)(decoder->arch, mode, &decoder->handle))
+		return "this capstone was built without that architecture.";
+	if (decoder->arch == CS_ARCH_X86 && !intel_syntax)
+		LIBRARY_FUNCTION(library, cs_option)
+	(decoder->handle, CS_OPT_SYNTAX, CS_OPT_SYNTAX_ATT);
+	decoder->decoded = LIBRARY_FUNCTION(library, cs_malloc)(decoder->handle);
+	decoder->next = LIBRARY_FUNCTION(library, cs_disasm_iter);
+	return NULL;
+}
+
+/* capstone lacks many AVX-512 instructions. Their length keeps what follows in step. */
+static size_t x86_vector_length(const u8 *code, size_t size)
+{
+	u8 bytes[X86_LONGEST] = { 0 }, map, opcode, mod, base;
+	size_t at;
+
+	memcpy(bytes, code, MIN(size, sizeof(bytes)));
+	at = bytes[0] == 0xc5 ? 2 : bytes[0] == 0xc4 ? 3 : bytes[0] == 0x62 ? 4 : 0;
+	if (!at)
+		return 1;
+	map = at == 2 ? 1 : bytes[1] & 7;
+	opcode = bytes[at++];
+	mod = bytes[at] >> 6;
+	base = bytes[at++] & 7;
+	if (mod != 3 && base == 4)
+		base = bytes[at++] & 7;
+	at += mod == 1 ? 1 : mod == 2 || (mod == 0 && base == 5) ? 4 : 0;
+	return at + (map == 3 ||
+		     (map == 1 && opcode && strchr("\x70\x71\x72\x73\xc2\xc4\xc5\xc6", opcode)));
+}
+
+static void describe_bytes(const struct decoder *decoder, const u8 *code, size_t left,
+			   struct instruction *instruction)
+{
+	char text[X86_LONGEST * sizeof(", 0xff")], *end = text;
+
+	instruction->size =
+		MIN(left, decoder->arch == CS_ARCH_X86 ? x86_vector_length(code, left) : 4);
+	for (u32 i = 0; i < instruction->size; i++)
+		end += sprintf(end, "%s0x%02x", i ? ", " : "", code[i]);
+	instruction->text = symbols_format(decoder->binary->symbols, ".byte   %s", text);
+}
+
+/* " <name>" for a branch to another function. A module's are blank until it is loaded. */
+static const char *describe_target(const struct decoder *decoder)
+{
+	const char *operands = decoder->decoded->op_str, *last = strrchr(operands, ' ') ?: operands;
+	struct binary *binary = decoder->binary;
+	struct symbol *target;
+	u64 address, position;
+	char *end;
+
+	address = strtoull(last + strspn(last, " #"), &end, 0);
+	if (*end || !address || binary->kind == BINARY_MODULE ||
+	    fnmatch(decoder->branches, decoder->decoded->mnemonic, FNM_EXTMATCH) ||
+	    !binary_to_position(binary, address, &position))
+		return "";
+	target = symbol_list_find(&binary->functions, position);
+	if (!target || target->start == decoder->symbol->start)
+		return "";
+	if (position == target->start)
+		return symbols_format(binary->symbols, " <%s>", symbol_name(binary, target));
+	return symbols_format(binary->symbols, " <%s+%#llx>", symbol_name(binary, target),
+			      position - target->start);
+}
+
+static void decode(struct decoder *decoder, const u8 *code, size_t left,
+		   struct instruction *instruction)
+{
+	const cs_insn *decoded = decoder->decoded;
+	uint64_t address = instruction->address;
+
+	if (!decoder->next(decoder->handle, &code, &left, &address, decoder->decoded)) {
+		describe_bytes(decoder, code, left, instruction);
+		return;
+	}
+	instruction->size = decoded->size;
+	instruction->text = symbols_format(
+		decoder->binary->symbols, decoded->op_str[0] ? "%-7s %s%s" : "%s%s%s",
+		decoded->mnemonic, decoded->op_str, describe_target(decoder));
+}
+
+const char *binary_disassemble(struct binary *binary, const struct symbol *symbol,
+			       bool intel_syntax, struct instructions *found)
+{
+	struct decoder decoder = { .binary = binary, .symbol = symbol };
+	struct instruction next = { .position = symbol->start };
+	const u8 *code = binary_code_at(binary, symbol->start, symbol->end - symbol->start);
+	const char *failure;
+	void *library;
+
+	if (!binary->code)
+		return binary->problem ?: "generated code is not kept in a recording.";
+	if (!code || !binary_to_address(binary, symbol->start, &next.address))
+		return "it lies outside the part of the file that can be matched to the recording.";
+	library = dlopen(symbols_format(binary->symbols, "libcapstone.so.%d", CS_API_MAJOR),
+			 RTLD_LAZY);
+	if (!library)
+		return symbols_format(binary->symbols, "%s. Install capstone.", dlerror());
+	failure = decoder_open(&decoder, library, intel_syntax);
+	if (failure)
+		return failure;
+
+	/* The recording names only the kernel functions that were sampled, and not their callees. */
+	if (!binary->functions.all.count)
+		binary_load_elf_symbols(binary);
+	for (; next.position < symbol->end; next.position += next.size, next.address += next.size) {
+		decode(&decoder, code + (next.position - symbol->start),
+		       symbol->end - next.position, &next);
+		vec_push(&found->all, next);
+	}
+	LIBRARY_FUNCTION(library, cs_free)(decoder.decoded, 1);
+	LIBRARY_FUNCTION(library, cs_close)(&decoder.handle);
+	return NULL;
+}

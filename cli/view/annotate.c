@@ -1,0 +1,223 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "view/annotate.h"
+
+#include "base/log.h"
+#include "base/text.h"
+#include "view/report.h"
+#include "view/terminal.h"
+
+#define COLUMN_WIDTH 8
+
+struct printer {
+	const struct annotation *annotation;
+	const struct annotate_layout *layout;
+	const struct profile *profile;
+	struct listing listing;
+	struct source_texts sources;
+	struct terminal out;
+	size_t shown;
+};
+
+static const char *event_name(const struct printer *printer, size_t column)
+{
+	return printer->profile->recording.events.items[printer->annotation->events.items[column]]
+		->name;
+}
+
+static const char *text_of(struct printer *printer, const struct listing_row *row)
+{
+	return source_texts_find(&printer->sources, printer->listing.function->binary, row->line);
+}
+
+/* Blank for NULL. */
+static void print_shares(struct printer *printer, const struct weight *sums)
+{
+	struct terminal *out = &printer->out;
+
+	for (size_t column = 0; column < printer->annotation->events.count; column++) {
+		if (!sums || !sums[column].samples)
+			terminal_format(out, "%*s", COLUMN_WIDTH, "");
+		else if (printer->layout->show_samples)
+			terminal_format(out, "%*llu", COLUMN_WIDTH, sums[column].samples);
+		else
+			terminal_percent(out, COLUMN_WIDTH,
+					 report_percent(sums[column].period,
+							printer->listing.sums[column].period));
+	}
+	terminal_text(out, "  ");
+}
+
+static void print_line(struct printer *printer, const struct listing_row *row,
+		       const struct weight *sums)
+{
+	const char *text = text_of(printer, row);
+	struct terminal *out = &printer->out;
+
+	print_shares(printer, sums);
+	terminal_colour(out, COLOUR_BOLD);
+	terminal_format(out, "%s:%u", basename(row->line.file), row->line.number);
+	terminal_colour(out, COLOUR_NONE);
+	if (text && *text)
+		terminal_format(out, "  %s", text);
+	if (row->inlined)
+		terminal_format(out, "  [%s]", row->inlined);
+	terminal_end_line(out);
+}
+
+static void print_heading(struct printer *printer)
+{
+	const struct sampled_function *function = printer->listing.function;
+	struct terminal *out = &printer->out;
+
+	if (printer->shown)
+		terminal_end_line(out);
+	terminal_colour(out, COLOUR_BOLD);
+	terminal_text(out, symbol_name(function->binary, function->symbol));
+	terminal_colour(out, COLOUR_NONE);
+	terminal_format(out, " in %s", binary_path(function->binary));
+	terminal_end_line(out);
+
+	for (size_t column = 0; column < printer->annotation->events.count; column++) {
+		const struct weight *sum = &printer->listing.sums[column];
+		u32 event = printer->annotation->events.items[column];
+
+		terminal_percent(
+			out, COLUMN_WIDTH,
+			report_percent(sum->period, printer->profile->totals.items[event].period));
+		terminal_format(out, "  of %s, %llu sample%s", event_name(printer, column),
+				sum->samples, sum->samples == 1 ? "" : "s");
+		if (printer->annotation->events.count > 1)
+			terminal_format(out, " (column %zu)", column + 1);
+		terminal_end_line(out);
+	}
+}
+
+static void print_text(struct printer *printer)
+{
+	const struct listing *listing = &printer->listing;
+	struct terminal *out = &printer->out;
+	struct source_line last = { 0 };
+
+	print_heading(printer);
+	if (listing->lines.count)
+		fputs("\n Source lines\n", stdout);
+	vec_for_each(row, &listing->lines)
+		print_line(printer, row, row->sums);
+
+	fputs("\n Instructions\n", stdout);
+	vec_for_each(row, &listing->instructions) {
+		if (row->line.file &&
+		    (row->line.file != last.file || row->line.number != last.number))
+			print_line(printer, row, NULL);
+		last = row->line;
+		print_shares(printer, row->sums);
+		terminal_format(out, "%8llx:  %s", row->instruction->address,
+				row->instruction->text);
+		terminal_end_line(out);
+	}
+}
+
+static void print_json_text(const char *key, const char *text)
+{
+	if (!text)
+		return;
+	printf("\"%s\": ", key);
+	text_write_json(stdout, text);
+	fputs(", ", stdout);
+}
+
+static void print_json_sums(const struct printer *printer, const struct weight *sums)
+{
+	fputs("\"samples\": [", stdout);
+	for (size_t column = 0; column < printer->annotation->events.count; column++)
+		printf("%s%llu", column ? ", " : "", sums[column].samples);
+	fputs("], \"period\": [", stdout);
+	for (size_t column = 0; column < printer->annotation->events.count; column++)
+		printf("%s%llu", column ? ", " : "", sums[column].period);
+	putchar(']');
+}
+
+static void print_json_rows(struct printer *printer, const char *key,
+			    const struct listing_row *rows, size_t count)
+{
+	printf(",\n  \"%s\": [", key);
+	for (const struct listing_row *row = rows; count--; row++) {
+		printf("%s\n   {", row == rows ? "" : ",");
+		if (row->instruction)
+			printf("\"address\": \"%#llx\", ", row->instruction->address);
+		print_json_text("text",
+				row->instruction ? row->instruction->text : text_of(printer, row));
+		print_json_text("file", row->line.file);
+		if (row->line.file)
+			printf("\"line\": %u, ", row->line.number);
+		print_json_text("inlined", row->inlined);
+		print_json_sums(printer, row->sums);
+		putchar('}');
+	}
+	putchar(']');
+}
+
+static void print_json(struct printer *printer)
+{
+	const struct listing *listing = &printer->listing;
+
+	printf("%s\n {", printer->shown ? "," : "");
+	print_json_text("symbol",
+			symbol_name(listing->function->binary, listing->function->symbol));
+	print_json_text("dso", binary_name(listing->function->binary));
+	print_json_sums(printer, listing->sums);
+	print_json_rows(printer, "lines", listing->lines.items, listing->lines.count);
+	print_json_rows(printer, "instructions", listing->instructions.items,
+			listing->instructions.count);
+	putchar('}');
+}
+
+static void start_json(const struct printer *printer)
+{
+	fputs("{\"events\": [", stdout);
+	for (size_t column = 0; column < printer->annotation->events.count; column++) {
+		fputs(column ? ", " : "", stdout);
+		text_write_json(stdout, event_name(printer, column));
+	}
+	fputs("], \"functions\": [", stdout);
+}
+
+size_t annotate_print(const struct annotation *annotation, const struct annotate_layout *layout)
+{
+	struct printer printer = { annotation, layout, annotation->profile,
+				   .sources.folder = layout->source_folder };
+	struct table explained = { 0 };
+
+	terminal_open(&printer.out);
+	if (layout->json)
+		start_json(&printer);
+	vec_for_each(each, &annotation->hottest) {
+		struct sampled_function *function = *each;
+		const char *failure;
+
+		if (function->share < layout->percent_limit)
+			break;
+		failure = listing_build(&printer.listing, annotation, function,
+					layout->intel_syntax, !layout->hide_source);
+		if (!failure) {
+			(layout->json ? print_json : print_text)(&printer);
+			printer.shown++;
+		} else if (!table_find(&explained, &function->binary, sizeof(void *))) {
+			table_add(&explained, &function->binary, sizeof(void *), 0);
+			log_warning("cannot show the code of %s, for %s:\n%s",
+				    binary_path(function->binary),
+				    symbol_name(function->binary, function->symbol), failure);
+		}
+		listing_free(&printer.listing);
+	}
+	if (layout->json)
+		puts("]}");
+
+	if (printer.sources.first_missing)
+		log_note(
+			"source files such as %s were not found; name their folder with --source-dir",
+			printer.sources.first_missing);
+	source_texts_free(&printer.sources);
+	table_free(&explained);
+	return printer.shown;
+}
