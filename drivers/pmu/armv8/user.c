@@ -1,0 +1,100 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Reading counters from EL0, under kernel.perf_user_access. The hardware opens all or none. */
+#include <linux/sysctl.h>
+
+#include "armv8.h"
+
+static int user_access;
+
+int armv8_user_index(struct perf_event *event)
+{
+	if (!READ_ONCE(user_access) || !(event->hw.flags & PERF_EVENT_FLAG_USER_READ_CNT))
+		return 0;
+	return event->hw.idx + 1;
+}
+
+/* True also while its events are off the counters: it may be about to use an older index. */
+static bool task_reads_counters(void)
+{
+	const struct perf_event_context *context = pmu_current_context();
+
+	return context && context->is_active && context->nr_user;
+}
+
+/* Counters keep their values from one owner to the next, and those are other tasks' counts. */
+static void wipe_counters(struct pmu_cpu *cpu)
+{
+	u64 idle = cpu->device->counters & ~cpu->running;
+	unsigned int index;
+
+	for_each_counter(index, idle) {
+		armv8_write_counter(index, 0);
+		cpu->hw.parked[index] = 0;
+	}
+	pmu_rearm_all(cpu);
+}
+
+void pmu_hw_chore(struct pmu_cpu *cpu)
+{
+	bool open = READ_ONCE(user_access) && task_reads_counters();
+
+	if (!cpu->owner || open == cpu->hw.user_access)
+		return;
+	if (open)
+		wipe_counters(cpu);
+	cpu->hw.user_access = open;
+	/* The return to EL0 brings this into force. */
+	armv8_write(pmuserenr_el0, open ? PMUSERENR_CR | PMUSERENR_ER : 0);
+}
+
+/* Brings this CPU in line with the sysctl and with its task. */
+void armv8_user_review(void *unused)
+{
+	struct pmu_cpu *cpu = this_cpu_ptr(&pmu_cpus);
+
+	pmu_pause(cpu);
+	pmu_hw_chore(cpu);
+	/* With the sysctl at 0, task switches pay nothing and programs see no index. */
+	cpu->chores &= ~PMU_CHORE_BACKEND;
+	if (READ_ONCE(user_access) || cpu->hw.user_access)
+		cpu->chores |= PMU_CHORE_BACKEND;
+	pmu_rearm_all(cpu);
+	pmu_unpause(cpu);
+}
+
+static bool access_is_open(int number, void *unused)
+{
+	return READ_ONCE(per_cpu(pmu_cpus, number).hw.user_access);
+}
+
+/* The perf core makes no other call once a task's last event is gone. */
+void armv8_user_event_closed(struct perf_event *event)
+{
+	on_each_cpu_cond(access_is_open, armv8_user_review, NULL, true);
+}
+
+static int user_access_changes(PMU_SYSCTL_CONST struct ctl_table *table, int write, void *buffer,
+			       size_t *length, loff_t *position)
+{
+	int error = proc_dointvec_minmax(table, write, buffer, length, position);
+
+	if (!error && write)
+		on_each_cpu(armv8_user_review, NULL, true);
+	return error;
+}
+
+static struct ctl_table sysctls[] = { {
+					      .procname = "perf_user_access",
+					      .data = &user_access,
+					      .maxlen = sizeof(user_access),
+					      .mode = 0644,
+					      .proc_handler = user_access_changes,
+					      .extra1 = SYSCTL_ZERO,
+					      .extra2 = SYSCTL_ONE,
+				      },
+				      PMU_SYSCTL_END };
+
+void armv8_user_init(void)
+{
+	register_sysctl("kernel", sysctls);
+}

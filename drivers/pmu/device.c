@@ -1,0 +1,89 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Making a struct pmu and registering it. There is no way back: the perf core keeps pointers and
+ * timers of a PMU that has been unregistered, so the module has no exit function.
+ */
+#define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
+
+#include <linux/module.h>
+
+#include "backend.h"
+
+static bool force_timer;
+module_param(force_timer, bool, 0444);
+MODULE_PARM_DESC(force_timer, "leave the overflow interrupt alone and use the timer");
+
+/* Whether some other driver counts cycles already. */
+bool pmu_is_taken(void)
+{
+	struct perf_event_attr attr = {
+		.type = PERF_TYPE_HARDWARE,
+		.size = sizeof(attr),
+		.config = PERF_COUNT_HW_CPU_CYCLES,
+		.disabled = 1,
+	};
+	struct perf_event *event;
+
+	event = perf_event_create_kernel_counter(&attr, cpumask_first(cpu_online_mask), NULL, NULL,
+						 NULL);
+	if (IS_ERR(event))
+		return false;
+	perf_event_release_kernel(event);
+	return true;
+}
+
+/* Gives up on the interrupt, for all of the PMU's CPUs. Only the first reason is kept. */
+void pmu_device_poll(struct pmu_device *device, const char *reason, ...)
+{
+	static DEFINE_MUTEX(lock);
+	va_list args;
+
+	mutex_lock(&lock);
+	if (!device->polled) {
+		va_start(args, reason);
+		vsnprintf(device->poll_reason, sizeof(device->poll_reason), reason, args);
+		va_end(args);
+		pr_warn("%s: %s; using a timer, which keeps counts exact and can sample only cycles\n",
+			device->name, device->poll_reason);
+		WRITE_ONCE(device->polled, true);
+		on_each_cpu_mask(&device->cpus, pmu_cpu_restart, NULL, true);
+	}
+	mutex_unlock(&lock);
+}
+
+static void poll_after_storm(struct work_struct *work)
+{
+	pmu_device_poll(
+		container_of(work, struct pmu_device, storm_work),
+		"the interrupt keeps firing with no overflow, so the line is another device's");
+}
+
+/* The back end has set the name and the counters. */
+void pmu_device_init(struct pmu_device *device)
+{
+	device->pmu.module = THIS_MODULE;
+	device->pmu.task_ctx_nr = perf_hw_context;
+	device->pmu.capabilities |= PERF_PMU_CAP_EXTENDED_HW_TYPE;
+	device->pmu.event_init = pmu_event_init;
+	device->pmu.check_period = pmu_check_period;
+	pmu_set_callbacks(&device->pmu);
+	INIT_WORK(&device->storm_work, poll_after_storm);
+	if (force_timer)
+		pmu_device_poll(device, "force_timer is set");
+}
+
+int pmu_device_register(struct pmu_device *device)
+{
+	/* Not PERF_TYPE_RAW: raw events would then never reach a second cluster. */
+	int error = pmu_sysfs_init(device) ?: perf_pmu_register(&device->pmu, device->name, -1);
+
+	if (error)
+		pr_err("%s: cannot register with perf: error %d\n", device->name, error);
+	else
+		pr_info("%s: ready, with %u counters\n", device->name,
+			(unsigned int)hweight64(device->counters));
+	return error;
+}
+
+MODULE_DESCRIPTION("CPU performance counters for perf: " PMU_HW_NAME);
+MODULE_LICENSE("GPL");

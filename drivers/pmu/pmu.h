@@ -1,0 +1,172 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The core's state, and what it offers to the back ends. */
+#ifndef PMU_PMU_H
+#define PMU_PMU_H
+
+#include <linux/bitops.h>
+#include <linux/cpumask.h>
+#include <linux/device.h>
+#include <linux/hrtimer.h>
+#include <linux/interrupt.h>
+#include <linux/percpu.h>
+#include <linux/perf_event.h>
+#include <linux/workqueue.h>
+
+#include "compat.h"
+
+#ifdef CONFIG_ARM64
+#include "armv8/state.h"
+#else
+#include "godson2e/state.h"
+#endif
+
+#define PMU_REASON_SIZE 200
+
+/* The longest run to an overflow. The counter's other half absorbs a late interrupt. */
+#define PMU_REACH_NARROW S32_MAX
+#define PMU_REACH_WIDE	 (S64_MAX >> 8)
+
+/* In hw_perf_event.flags; the low byte is the back end's. */
+#define PMU_EVENT_CYCLES    BIT(8)  /* advances with time, so a timer can sample it */
+#define PMU_EVENT_SAMPLING  BIT(9)  /* wants a sample at the end of this period */
+#define PMU_EVENT_MUTED	    BIT(10) /* counts on without samples until it is next started */
+#define PMU_EVENT_THROTTLED BIT(11) /* muted for its rate: the samples count as dropped */
+#define PMU_EVENT_OWED	    BIT(12) /* stopped between an overflow and its interrupt */
+
+/* In pmu_cpu.chores: rare work that is due whenever perf lets the counters run again. */
+#define PMU_CHORE_TIMER	  BIT(0)
+#define PMU_CHORE_BACKEND BIT(1)
+
+/* What open works out once, so that scheduling an event is a few loads and stores. */
+struct pmu_event {
+	u64 selector;	    /* the back end's encoding of event and filters */
+	u64 guest_selector; /* the same while a KVM guest runs */
+	u64 allowed;	    /* counters that can take it alone */
+	u64 held;	    /* counters that it has now; hw_perf_event.idx is the highest */
+	s64 reach;
+};
+
+/* Counters given out, on a CPU or to a group under validation. */
+struct pmu_slots {
+	u64 used;
+	u64 shared; /* settings that all counters have in common, if the hardware has any */
+};
+
+/* One struct pmu: the CPUs of one core type. */
+struct pmu_device {
+	struct pmu pmu;
+	char name[32];
+	cpumask_t cpus;
+	u64 counters;
+	bool nmi;
+	bool polled; /* a timer stands in for the overflow interrupt */
+	char poll_reason[PMU_REASON_SIZE];
+	struct work_struct storm_work;
+	struct attribute_group events_group;
+	const struct attribute_group *groups[3 + PMU_HW_GROUPS + 1];
+	struct pmu_hw_device hw;
+};
+
+struct pmu_cpu {
+	struct pmu *owner;  /* NULL while the CPU's registers are not ours to use */
+	unsigned int depth; /* nesting of pmu_pause() and pmu_hold_nmi() */
+	unsigned int chores;
+	u64 running;
+	u64 missed; /* overflows that an NMI found at a depth above 0 */
+	struct pmu_slots slots;
+	unsigned int interrupts;
+	unsigned int samples_per_tick;
+	struct perf_event *events[PMU_MAX_COUNTERS];
+	struct pmu_hw_cpu hw;
+
+	struct pmu_device *device;
+	u64 suspended; /* the events to start again when power is back */
+	bool asleep;
+	unsigned long dropped;
+	unsigned int repeats;
+	unsigned int sample_ns;
+	unsigned int ownerless;
+	unsigned int empty_interrupts;
+	unsigned long empty_jiffy;
+	struct hrtimer timer;
+	u32 timer_interval;
+	u32 timer_phase;
+	u32 khz;
+};
+
+DECLARE_PER_CPU(struct pmu_cpu, pmu_cpus);
+
+/* Visits the set bits of @mask, which it consumes. */
+#define for_each_counter(index, mask) \
+	for (; (mask) && ((index) = __ffs64(mask), true); (mask) &= (mask)-1)
+
+/* The second counter of a chained pair runs and has no event of its own. */
+#define for_each_running_event(event, cpu)                          \
+	for (u64 _rest = (cpu)->running; _rest; _rest &= _rest - 1) \
+		for ((event) = (cpu)->events[__ffs64(_rest)]; (event); (event) = NULL)
+
+static inline struct pmu_device *to_pmu_device(struct pmu *pmu)
+{
+	return container_of(pmu, struct pmu_device, pmu);
+}
+
+static inline struct pmu_device *pmu_device_of(const struct device *dev)
+{
+	return to_pmu_device(dev_get_drvdata(dev));
+}
+
+/* Lives in the part of hw_perf_event that only x86 uses, which saves an allocation. */
+static inline struct pmu_event *to_pmu_event(struct perf_event *event)
+{
+	BUILD_BUG_ON(offsetof(struct hw_perf_event, extra_reg) + sizeof(struct pmu_event) >
+		     offsetof(struct hw_perf_event, target));
+	return (struct pmu_event *)&event->hw.extra_reg;
+}
+
+/* device.c */
+bool pmu_is_taken(void);
+void pmu_device_init(struct pmu_device *device);
+int pmu_device_register(struct pmu_device *device);
+__printf(2, 3) void pmu_device_poll(struct pmu_device *device, const char *reason, ...);
+
+/* events.c */
+int pmu_generic_code(const struct pmu_device *device, u32 type, u64 config);
+int pmu_events_group_init(struct pmu_device *device);
+
+/* open.c */
+int pmu_event_init(struct perf_event *event);
+int pmu_check_period(struct perf_event *event, u64 period);
+
+/* overflow.c */
+irqreturn_t pmu_handle_interrupt(int irq, void *cpu);
+void pmu_poll(struct pmu_cpu *cpu);
+
+/* power.c; all but the first and last run on the CPU itself */
+void pmu_cpu_assign(unsigned int number, struct pmu_device *device);
+void pmu_cpu_online(void);
+void pmu_cpu_suspend(void);
+void pmu_cpu_resume(void);
+void pmu_cpu_restart(void *unused);
+int pmu_cpu_dead(unsigned int number);
+
+/* refusal.c */
+__printf(2, 3) int pmu_refuse(int error, const char *reason, ...);
+ssize_t pmu_refusal_show(char *page);
+
+/* schedule.c */
+void pmu_set_callbacks(struct pmu *pmu);
+void pmu_pause(struct pmu_cpu *cpu);
+void pmu_unpause(struct pmu_cpu *cpu);
+void pmu_start(struct perf_event *event, int flags);
+void pmu_stop(struct perf_event *event, int flags);
+void pmu_rearm_all(struct pmu_cpu *cpu);
+
+/* sysfs.c */
+int pmu_sysfs_init(struct pmu_device *device);
+
+/* timer.c */
+void pmu_timer_init(struct pmu_cpu *cpu, unsigned int number);
+void pmu_timer_update(struct pmu_cpu *cpu);
+void pmu_timer_cancel(struct pmu_cpu *cpu);
+
+#endif

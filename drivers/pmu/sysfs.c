@@ -1,0 +1,85 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* A PMU's folder in /sys/bus/event_source/devices. */
+#include <linux/device.h>
+
+#include "backend.h"
+
+static ssize_t cpus_show(struct device *dev, struct device_attribute *attr, char *page)
+{
+	return sysfs_emit(page, "%*pbl\n", cpumask_pr_args(&pmu_device_of(dev)->cpus));
+}
+
+static ssize_t counters_show(struct device *dev, struct device_attribute *attr, char *page)
+{
+	return sysfs_emit(page, "%u\n", (unsigned int)hweight64(pmu_device_of(dev)->counters));
+}
+
+static ssize_t overflow_mode_show(struct device *dev, struct device_attribute *attr, char *page)
+{
+	const struct pmu_device *device = pmu_device_of(dev);
+
+	if (READ_ONCE(device->polled))
+		return sysfs_emit(page, "timer\n");
+	return sysfs_emit(page, "%s\n", device->nmi ? "nmi" : "interrupt");
+}
+
+static ssize_t overflow_reason_show(struct device *dev, struct device_attribute *attr, char *page)
+{
+	const struct pmu_device *device = pmu_device_of(dev);
+
+	return READ_ONCE(device->polled) ? sysfs_emit(page, "%s\n", device->poll_reason) : 0;
+}
+
+static ssize_t throttled_show(struct device *dev, struct device_attribute *attr, char *page)
+{
+	unsigned long dropped = 0;
+	unsigned int number;
+
+	for_each_cpu(number, &pmu_device_of(dev)->cpus)
+		dropped += READ_ONCE(per_cpu(pmu_cpus, number).dropped);
+	return sysfs_emit(page, "%lu\n", dropped);
+}
+
+static ssize_t last_refusal_show(struct device *dev, struct device_attribute *attr, char *page)
+{
+	return pmu_refusal_show(page);
+}
+
+static DEVICE_ATTR_RO(cpus);
+static DEVICE_ATTR_RO(counters);
+static DEVICE_ATTR_RO(overflow_mode);
+static DEVICE_ATTR_RO(overflow_reason);
+static DEVICE_ATTR_RO(throttled);
+static DEVICE_ATTR_RO(last_refusal);
+
+/* perf knows a core PMU by this file. */
+static struct attribute *top_attrs[] = {
+	&dev_attr_cpus.attr,
+	NULL,
+};
+
+static const struct attribute_group top_group = {
+	.attrs = top_attrs,
+};
+
+static struct attribute *status_attrs[] = {
+	&dev_attr_counters.attr,  &dev_attr_overflow_mode.attr, &dev_attr_overflow_reason.attr,
+	&dev_attr_throttled.attr, &dev_attr_last_refusal.attr,	NULL,
+};
+
+static const struct attribute_group status_group = {
+	.name = "pmuctl",
+	.attrs = status_attrs,
+};
+
+int pmu_sysfs_init(struct pmu_device *device)
+{
+	const struct attribute_group **group = device->groups;
+
+	*group++ = &top_group;
+	*group++ = &status_group;
+	*group++ = &device->events_group;
+	memcpy(group, pmu_hw_groups, sizeof(pmu_hw_groups));
+	device->pmu.attr_groups = device->groups;
+	return pmu_events_group_init(device);
+}
