@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The options with which stat and record choose what to measure. */
+#ifndef PMUCTL_CMD_TARGET_OPTIONS_H
+#define PMUCTL_CMD_TARGET_OPTIONS_H
+
+#include "cmd/options.h"
+#include "measure/target.h"
+
+/* clang-format off */
+#define TARGET_OPTIONS                                                      \
+	{ 'p', "pid", "PID,...", "measure these running processes" },       \
+	{ 't', "tid", "TID,...", "measure these running threads" },         \
+	{ 'a', "all-cpus", NULL, "measure everything on every CPU" },       \
+	{ 'C', "cpu", "LIST", "measure everything on these CPUs: 0,2-3" },  \
+	{ 'i', "no-inherit", NULL, "leave out new threads and processes" }
+/* clang-format on */
+
+/* Ignores a key that is not one of TARGET_OPTIONS. */
+static inline void target_take_option(struct target *target, int key, const char *value)
+{
+	if (key == 'p')
+		target->pids = value;
+	else if (key == 't')
+		target->tids = value;
+	else if (key == 'C')
+		target->cpu_text = value;
+	target->all_cpus |= key == 'a';
+	target->no_inherit |= key == 'i';
+}
+
+#endif

@@ -1,0 +1,186 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "measure/counters.h"
+
+#include <errno.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/log.h"
+#include "measure/diagnose.h"
+
+size_t group_end(const struct event_list *events, size_t leader)
+{
+	size_t end = leader + 1;
+
+	while (end < events->count && events->items[end].leader == leader)
+		end++;
+	return end;
+}
+
+bool error_means_unsupported(int error)
+{
+	return error == -ENOENT || error == -EOPNOTSUPP || error == -ENODEV || error == -ENXIO ||
+	       error == -EINVAL;
+}
+
+static bool is_uncore(const struct event *event)
+{
+	return event->pmu && event->pmu->is_uncore;
+}
+
+static bool is_denied(int error)
+{
+	return error == -EACCES || error == -EPERM;
+}
+
+static int open_adapting(struct counters *counters, struct event *event, pid_t tid, int cpu,
+			 int group)
+{
+	struct perf_event_attr *attr = &event->attr, user_only;
+	int fd = event_attr_open(attr, tid, cpu, group);
+
+	if (is_denied(fd) && !attr->exclude_kernel && !event->chose_modes) {
+		user_only = *attr;
+		user_only.exclude_kernel = user_only.exclude_hv = 1;
+		fd = event_attr_open(&user_only, tid, cpu, group);
+		if (is_denied(fd))
+			return fd;
+		event_restrict_to_user(event);
+		counters->restricted = true;
+	}
+	while (error_means_unsupported(fd) && event->most_precise && attr->precise_ip) {
+		attr->precise_ip--;
+		fd = event_attr_open(attr, tid, cpu, group);
+	}
+	return fd;
+}
+
+static int note_failure(struct counters *counters, const struct open_failure *failure)
+{
+	free(counters->diagnosis);
+	counters->diagnosis = diagnose_open(failure);
+	counters->error = -failure->error;
+	return counters->error;
+}
+
+/* Opens the members of one group in one place. */
+static int open_members(struct counters *counters, size_t leader, pid_t tid, int cpu)
+{
+	bool on_exec = counters->target->kind == TARGET_COMMAND && tid > 0 && !counters->delayed;
+	size_t end = group_end(counters->events, leader);
+	int group = -1;
+
+	for (size_t index = leader; index < end; index++) {
+		struct event *event = &counters->events->items[index];
+		struct perf_event_attr *attr = &event->attr;
+		int fd = -EOPNOTSUPP;
+
+		if (counters->skip_unsupported && (event->lacking || event->tool))
+			continue;
+		attr->disabled = group < 0;
+		attr->enable_on_exec = group < 0 && on_exec;
+		if (!event->lacking)
+			fd = open_adapting(counters, event, tid, cpu, group);
+		if (fd >= 0) {
+			vec_push(&counters->open, { fd, cpu, index, group < 0 && !on_exec });
+			group = group < 0 ? fd : group;
+			continue;
+		}
+		if (fd == -ESRCH && counters->target->tasks.count > 1)
+			return 0;
+		note_failure(counters,
+			     &(struct open_failure){ event, attr, tid, cpu, group >= 0, -fd });
+		if (!counters->skip_unsupported || !error_means_unsupported(fd) ||
+		    (fd == -EINVAL && group >= 0))
+			return fd;
+		event->lacking = must_strdup(counters->diagnosis);
+	}
+	return 0;
+}
+
+static bool group_runs_on(const struct event_list *events, size_t leader, int cpu)
+{
+	for (size_t index = leader, end = group_end(events, leader); index < end; index++)
+		if (!event_runs_on(&events->items[index], cpu))
+			return false;
+	return true;
+}
+
+static int open_everywhere(struct counters *counters, size_t leader, const struct cpu_list *cpus)
+{
+	const struct event *event = &counters->events->items[leader];
+	const struct target *target = counters->target;
+	int err = 0;
+
+	if (is_uncore(event)) {
+		vec_for_each(cpu, &event->pmu->cpus)
+			err = err ?: open_members(counters, leader, -1, *cpu);
+		return err;
+	}
+	vec_for_each(task, &target->tasks) {
+		if (!counters->per_cpu && target->kind != TARGET_CPUS) {
+			err = err ?: open_members(counters, leader, task->tid, -1);
+			continue;
+		}
+		vec_for_each(cpu, cpus)
+			if (!err && group_runs_on(counters->events, leader, *cpu))
+				err = open_members(counters, leader, task->tid, *cpu);
+	}
+	return err;
+}
+
+int counters_open_group(struct counters *counters, size_t leader, const struct cpu_list *cpus)
+{
+	struct event *events = counters->events->items;
+	size_t first = counters->open.count, end = group_end(counters->events, leader);
+	int err = open_everywhere(counters, leader, cpus);
+	bool weak = false;
+
+	for (size_t index = leader; index < end; index++)
+		weak |= events[index].weak_group;
+	if (err != -EINVAL || !weak)
+		return err;
+
+	/* The caller comes to the other members next, as leaders of their own. */
+	counters_close(counters, first);
+	for (size_t index = leader; index < end; index++)
+		events[index].leader = index;
+	return open_everywhere(counters, leader, cpus);
+}
+
+void counters_enable(const struct counters *counters, size_t first)
+{
+	for (size_t i = first; i < counters->open.count; i++)
+		if (counters->open.items[i].needs_enable)
+			ioctl(counters->open.items[i].fd, PERF_EVENT_IOC_ENABLE, 0);
+}
+
+void counters_disable(const struct counters *counters)
+{
+	vec_for_each(counter, &counters->open)
+		if (counters->events->items[counter->event].attr.disabled)
+			ioctl(counter->fd, PERF_EVENT_IOC_DISABLE, 0);
+}
+
+void counters_close(struct counters *counters, size_t first)
+{
+	while (counters->open.count > first)
+		close(counters->open.items[--counters->open.count].fd);
+}
+
+void counters_free(struct counters *counters)
+{
+	counters_close(counters, 0);
+	vec_free(&counters->open);
+	free(counters->diagnosis);
+	counters->diagnosis = NULL;
+}
+
+void counters_note_restriction(const struct counters *counters)
+{
+	if (counters->restricted)
+		log_note(
+			"measuring user space only, as kernel.perf_event_paranoid is %lld; see 'pmuctl doctor'",
+			file_read_number(2, "/proc/sys/kernel/perf_event_paranoid"));
+}

@@ -1,0 +1,30 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Counting events over the runs, passes and intervals of one "pmuctl stat". */
+#ifndef PMUCTL_MEASURE_COUNTING_H
+#define PMUCTL_MEASURE_COUNTING_H
+
+#include "measure/counts.h"
+#include "measure/workload.h"
+
+struct counting {
+	struct event_list events;
+	struct target target;
+	struct workload workload;
+	u64 repeats; /* 0: until interrupted */
+	u64 delay_ms, interval_ms;
+	u64 interval_limit; /* 0: none */
+	bool in_passes;
+	size_t explained_events; /* the first so many get a warning if they are not supported */
+	/* Gets each interval's counts, with the time since the start. */
+	void (*show_interval)(void *view, s64 time_ns);
+	void *view;
+
+	struct counts counts;
+	size_t passes;
+	u64 runs; /* rounds of all passes that were begun */
+};
+
+/* Logs the cause of a failure. Leaves in the workload the first status that was not 0. */
+int counting_run(struct counting *counting);
+
+#endif

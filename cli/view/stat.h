@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Counts in the layouts of "perf stat": a table, separated values or JSON lines. */
+#ifndef PMUCTL_VIEW_STAT_H
+#define PMUCTL_VIEW_STAT_H
+
+#include <stdio.h>
+
+#include "event/metric.h"
+#include "measure/counting.h"
+
+struct stat_view {
+	FILE *out;
+	const struct counting *counting;
+	const struct metric_list *metrics; /* if empty, perf's usual ratios are shown */
+	const char *separator;		   /* for -x, or NULL */
+	bool json;
+	u64 intervals; /* shown so far */
+};
+
+void stat_view_print_interval(struct stat_view *view, s64 time_ns);
+void stat_view_print_totals(const struct stat_view *view);
+
+#endif
