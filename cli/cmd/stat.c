@@ -186,7 +186,7 @@ static void show_interval(void *context, s64 time_ns)
 	stat_view_print_interval(&settings->view, time_ns);
 	/* Nobody reads on, as after "| head". */
 	if (ferror(settings->view.out))
-		settings->counting.workload.interrupted = true;
+		settings->counting.workload.interrupted = SIGPIPE;
 }
 
 static int count_and_show(struct settings *settings)

@@ -106,10 +106,17 @@ static void close_gate(struct workload *workload)
 
 int workload_start(struct workload *workload)
 {
+	struct pollfd own;
 	int error = 0;
 
 	if (!workload->argv)
 		return 0;
+	workload_poll(workload, &own, 1, 0);
+	if (workload->interrupted) {
+		workload_wait(workload);
+		workload->status = workload->interrupted;
+		return -EINTR;
+	}
 	/* A successful exec closes the other end and sends nothing. */
 	if (write(workload->gate, "", 1) != 1 || read(workload->gate, &error, sizeof(error)) < 0)
 		error = errno;
@@ -133,7 +140,7 @@ static void take_signal(struct workload *workload, const struct signalfd_siginfo
 		return;
 	}
 	if (!workload->pid || (number != SIGUSR1 && number != SIGUSR2))
-		workload->interrupted = true;
+		workload->interrupted = number;
 	/* The terminal has signalled our whole process group already. */
 	if (workload->pid && (!typed || getpgid(workload->pid) != getpgrp()))
 		kill(workload->pid, number);

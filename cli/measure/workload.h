@@ -14,9 +14,9 @@ struct workload {
 	char **environment;    /* "NAME=value" strings to add, then NULL; or NULL */
 	bool output_to_stderr; /* our standard output carries a recording */
 
-	pid_t pid;	  /* 0 unless the command is prepared or running */
-	int status;	  /* of its last run, as wait() gives it */
-	bool interrupted; /* a signal has asked us to end */
+	pid_t pid;	 /* 0 unless the command is prepared or running */
+	int status;	 /* of its last run, as wait() gives it */
+	int interrupted; /* by this signal, which has asked us to end; or 0 */
 	struct rusage usage;
 
 	int gate, signals;

@@ -1,0 +1,298 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "measure/sampling.h"
+
+#include <errno.h>
+#include <sys/param.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/log.h"
+#include "measure/diagnose.h"
+
+#define DEFAULT_FREQUENCY 4000
+
+/* What any user may lock for each CPU; and what is tried first for stacks and tracepoints. */
+#define RING_SIZE	   ((size_t)512 << 10)
+#define BUSY_RING_SIZE	   ((size_t)8 << 20)
+#define BUSY_RING_SIZE_SUM ((size_t)128 << 20)
+#define WAKE_AT_BYTES	   (RING_SIZE / 2)
+
+/* PERF_FORMAT_LOST, which headers before Linux 6.0 lack. */
+#define READ_LOST (1U << 4)
+
+#if defined(__x86_64__)
+#define USER_REGISTERS 0xff0fffULL /* all but the data segments, which cannot be sampled */
+#elif defined(__aarch64__)
+#define USER_REGISTERS 0x1ffffffffULL
+#elif defined(__mips__)
+#define USER_REGISTERS 0xf3ffffffULL /* asking for $26 or $27 makes the kernel warn */
+#else
+#define USER_REGISTERS 0ULL
+#endif
+
+static bool kernel_takes(struct perf_event_attr attr)
+{
+	int fd;
+
+	attr.size = sizeof(attr);
+	attr.type = PERF_TYPE_SOFTWARE;
+	attr.config = PERF_COUNT_SW_DUMMY;
+	attr.disabled = attr.exclude_kernel = 1;
+	fd = event_attr_open(&attr, 0, -1, -1);
+	if (fd >= 0)
+		close(fd);
+	return fd != -EINVAL;
+}
+
+static u64 choose_frequency(const struct sampling *sampling)
+{
+	u64 most =
+		file_read_number(DEFAULT_FREQUENCY, "/proc/sys/kernel/perf_event_max_sample_rate");
+	u64 wanted = sampling->frequency ?: DEFAULT_FREQUENCY;
+
+	if (wanted > most && wanted != FREQUENCY_MAX && !sampling->period)
+		log_warning(
+			"sampling at %llu Hz, not %llu: kernel.perf_event_max_sample_rate allows no more",
+			most, wanted);
+	return MIN(wanted, most);
+}
+
+static void set_rate(const struct sampling *sampling, struct event *event, u64 frequency)
+{
+	struct perf_event_attr *attr = &event->attr;
+	bool every_hit = attr->type == PERF_TYPE_TRACEPOINT || attr->type == PERF_TYPE_BREAKPOINT;
+
+	if (!attr->sample_period && !sampling->period && every_hit && !sampling->frequency) {
+		attr->sample_period = 1;
+		attr->sample_type |= PERF_SAMPLE_PERIOD;
+	} else if (!attr->sample_period) {
+		attr->freq = !sampling->period;
+		attr->sample_period = sampling->period ?: frequency;
+	}
+	/* With this field the kernel would sample every hit of a software event, whatever -c says. */
+	if (attr->freq || (event->pmu && event->pmu->is_core))
+		attr->sample_type |= PERF_SAMPLE_PERIOD;
+}
+
+static void set_call_graph(const struct sampling *sampling, struct perf_event_attr *attr)
+{
+	if (sampling->call_graph)
+		attr->sample_type |= PERF_SAMPLE_CALLCHAIN;
+	if (sampling->call_graph != CALL_GRAPH_DWARF)
+		return;
+	attr->sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
+	attr->sample_regs_user = USER_REGISTERS;
+	attr->sample_stack_user = sampling->stack_size;
+	attr->exclude_callchain_user = 1;
+}
+
+/* With :S only the leader samples, and each of its samples holds the counts of the whole group. */
+static void set_group_read(struct event_list *events, size_t index, bool may_inherit)
+{
+	struct event *event = &events->items[index], *leader = &events->items[event->leader];
+	struct perf_event_attr *attr = &event->attr;
+
+	attr->sample_type |= PERF_SAMPLE_READ;
+	attr->read_format = PERF_FORMAT_ID;
+	if (group_end(events, event->leader) > event->leader + 1)
+		attr->read_format |= PERF_FORMAT_GROUP;
+	if (event != leader) {
+		attr->sample_period = attr->freq = 0;
+		attr->sample_type = leader->attr.sample_type;
+	}
+	if (attr->inherit && !may_inherit) {
+		attr->inherit = 0;
+		if (event == leader && event->first_copy == index)
+			log_warning(
+				"%s leaves out new threads and processes: with :S they need Linux 6.12, or -a",
+				event->name);
+	}
+}
+
+static bool covers(const struct event_list *events, int cpu)
+{
+	vec_for_each(event, events)
+		if (!event->first_copy && event_runs_on(event, cpu) &&
+		    !(event->pmu && event->pmu->is_uncore))
+			return true;
+	return false;
+}
+
+/* A process may map its code on any CPU, and for whole CPUs this must be known from the start. */
+static bool needs_tracker(const struct sampling *sampling)
+{
+	vec_for_each(cpu, &sampling->target.online)
+		if (!covers(&sampling->events, *cpu))
+			return true;
+	return sampling->target.kind == TARGET_CPUS;
+}
+
+static void configure(struct sampling *sampling, size_t tracker, u64 frequency)
+{
+	struct event_list *events = &sampling->events;
+	bool whole_cpus = sampling->target.kind == TARGET_CPUS;
+	bool build_ids = kernel_takes((struct perf_event_attr){ .build_id = 1 });
+	bool lost_count = kernel_takes((struct perf_event_attr){ .read_format = READ_LOST });
+	u64 common = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME;
+
+	if (events->count > 1)
+		common |= PERF_SAMPLE_IDENTIFIER;
+	vec_for_each(event, events) {
+		if (whole_cpus || sampling->with_cpu || event->attr.type == PERF_TYPE_TRACEPOINT)
+			common |= PERF_SAMPLE_CPU;
+		lost_count &= !event->sample_read;
+	}
+	for (size_t i = 0; i < events->count; i++) {
+		struct event *event = &events->items[i];
+		struct perf_event_attr *attr = &event->attr;
+
+		attr->sample_type =
+			common | (attr->type == PERF_TYPE_TRACEPOINT ? PERF_SAMPLE_RAW : 0);
+		attr->read_format = PERF_FORMAT_ID | (lost_count ? READ_LOST : 0);
+		attr->sample_id_all = 1;
+		attr->inherit = !sampling->target.no_inherit && !whole_cpus;
+		attr->watermark = !sampling->ring_size;
+		attr->wakeup_watermark = sampling->ring_size ? 0 : WAKE_AT_BYTES;
+		set_rate(sampling, event, frequency);
+		if (!tracker || i != tracker)
+			set_call_graph(sampling, attr);
+		if (events->items[event->leader].sample_read)
+			set_group_read(
+				events, i,
+				kernel_takes((struct perf_event_attr){
+					.inherit = 1, .sample_type = PERF_SAMPLE_READ | common }));
+		if (event->first_copy != tracker)
+			continue;
+		attr->mmap = attr->mmap2 = attr->comm = attr->comm_exec = attr->task = 1;
+		attr->build_id = build_ids;
+		/* perf's unwinder finds .eh_frame through the maps of data. */
+		attr->mmap_data = sampling->call_graph == CALL_GRAPH_DWARF;
+	}
+}
+
+static int open_events(struct sampling *sampling, u64 frequency)
+{
+	struct event_list *events = &sampling->events;
+	struct counters *counters = &sampling->counters;
+	size_t sampled = events->count;
+	bool tracked = needs_tracker(sampling);
+	int err = tracked ? event_list_parse(events, "dummy:u") : 0;
+
+	configure(sampling, tracked ? sampled : 0, frequency);
+	for (size_t i = 0; !err && i < sampled; i = group_end(events, i))
+		err = counters_open_group(counters, i, &sampling->target.cpus);
+	sampling->first_tracker = counters->open.count;
+	if (!err && tracked)
+		err = counters_open_group(counters, sampled, &sampling->target.online);
+	return err;
+}
+
+static int open_default_event(struct sampling *sampling, u64 frequency)
+{
+	struct counters *counters = &sampling->counters;
+	int err = event_list_parse(&sampling->events, "cycles") ?: open_events(sampling, frequency);
+
+	if (!error_means_unsupported(err) || err == -EINVAL)
+		return err;
+	log_note("sampling cpu-clock, as cycles cannot be sampled here; 'pmuctl doctor' says why");
+	counters_close(counters, 0);
+	event_list_truncate(&sampling->events, 0);
+	return event_list_parse(&sampling->events, "cpu-clock") ?: open_events(sampling, frequency);
+}
+
+static void assign_rings(struct sampling *sampling)
+{
+	vec_for_each(cpu, &sampling->target.online) {
+		struct ring ring = { *cpu };
+
+		vec_for_each(counter, &sampling->counters.open)
+			if (counter->cpu == *cpu)
+				vec_push(&ring.fds, counter->fd);
+		if (ring.fds.count)
+			vec_push(&sampling->rings, ring);
+	}
+}
+
+static size_t wanted_ring_size(const struct sampling *sampling)
+{
+	size_t size = RING_SIZE;
+
+	vec_for_each(event, &sampling->events)
+		if (event->attr.sample_type & (PERF_SAMPLE_STACK_USER | PERF_SAMPLE_RAW))
+			size = BUSY_RING_SIZE;
+	while (size > RING_SIZE && size * sampling->rings.count > BUSY_RING_SIZE_SUM)
+		size /= 2;
+	return sampling->ring_size ?: size;
+}
+
+static int map_rings(struct sampling *sampling)
+{
+	size_t size = wanted_ring_size(sampling);
+	char *diagnosis;
+	int err;
+
+	for (;; size /= 2) {
+		err = 0;
+		vec_for_each(ring, &sampling->rings)
+			err = err ?: ring_map(ring, size);
+		if (!err)
+			return 0;
+		if (sampling->ring_size || size <= RING_SIZE)
+			break;
+		vec_for_each(ring, &sampling->rings)
+			ring_unmap(ring);
+	}
+	diagnosis = diagnose_mmap(-err, sampling->rings.count, size);
+	log_error("%s", diagnosis);
+	free(diagnosis);
+	return err;
+}
+
+int sampling_open(struct sampling *sampling)
+{
+	struct counters *counters = &sampling->counters;
+	u64 frequency = choose_frequency(sampling);
+	int err;
+
+	*counters = (struct counters){ &sampling->events, &sampling->target, .per_cpu = true };
+	err = sampling->events.count ? open_events(sampling, frequency) :
+				       open_default_event(sampling, frequency);
+	if (err) {
+		log_error("%s", counters->diagnosis);
+		return err;
+	}
+	counters_note_restriction(counters);
+	if (!sampling->first_tracker) {
+		log_error(
+			"there is nothing to sample: the tasks have ended, or no chosen CPU has the event");
+		return -ESRCH;
+	}
+	assign_rings(sampling);
+	return map_rings(sampling);
+}
+
+void sampling_close(struct sampling *sampling)
+{
+	vec_for_each(ring, &sampling->rings) {
+		ring_unmap(ring);
+		vec_free(&ring->fds);
+	}
+	vec_free(&sampling->rings);
+	counters_free(&sampling->counters);
+}
+
+u64 sampling_read_lost(const struct sampling *sampling)
+{
+	u64 lost = 0;
+
+	vec_for_each(counter, &sampling->counters.open) {
+		struct {
+			u64 value, id, lost;
+		} reading;
+
+		if (sampling->events.items[counter->event].attr.read_format & READ_LOST &&
+		    read(counter->fd, &reading, sizeof(reading)) == sizeof(reading))
+			lost += reading.lost;
+	}
+	return lost;
+}

@@ -1,0 +1,39 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Events set up for sampling, opened, and joined to a ring for each CPU. */
+#ifndef PMUCTL_MEASURE_SAMPLING_H
+#define PMUCTL_MEASURE_SAMPLING_H
+
+#include "measure/counters.h"
+#include "measure/ring.h"
+
+#define FREQUENCY_MAX UINT64_MAX
+
+enum call_graph {
+	CALL_GRAPH_NONE,
+	CALL_GRAPH_FP,
+	CALL_GRAPH_DWARF,
+};
+
+struct sampling {
+	struct event_list events; /* if empty: cycles or, where that cannot be sampled, cpu-clock */
+	struct target target;
+	u64 period, frequency; /* 0: not chosen */
+	enum call_graph call_graph;
+	u64 stack_size;
+	size_t ring_size; /* 0: not chosen */
+	bool with_cpu;
+
+	struct counters counters;
+	VEC(struct ring) rings;
+	/* From this index on, the counters belong to a "dummy" event that only tracks processes. */
+	size_t first_tracker;
+};
+
+/* Logs the cause of a failure. */
+int sampling_open(struct sampling *sampling);
+void sampling_close(struct sampling *sampling);
+
+/* Records that the kernel had no room for, or 0 if it is too old to tell. */
+u64 sampling_read_lost(const struct sampling *sampling);
+
+#endif

@@ -1,0 +1,126 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "measure/transcript.h"
+
+#include <sys/param.h>
+
+#define TRAILER_FIELDS \
+	(PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_CPU | PERF_SAMPLE_IDENTIFIER)
+
+static const u64 *note_callchain(struct transcript *transcript, const u64 *chain)
+{
+	const u64 *end = chain + 1 + *chain;
+
+	if (*chain && chain[1] == PERF_CONTEXT_KERNEL && transcript->kernel.image)
+		for (chain += 2; chain < end && *chain < PERF_CONTEXT_MAX; chain++)
+			kernel_symbols_note(&transcript->kernel, &transcript->writer, *chain);
+	return end;
+}
+
+/* The kernel pads a dump to the size that was asked for, however short the stack is. */
+static void copy_trimming_stack(struct writer *writer, const struct perf_event_header *record,
+				const u64 *dump)
+{
+	size_t start = (const char *)(dump + 1) - (const char *)record;
+	u64 filled = dump[1 + *dump / sizeof(u64)], kept = ALIGN_UP(filled, sizeof(u64));
+	size_t size = start + kept + (kept ? sizeof(filled) : 0);
+	char *copy = memcpy(writer_reserve(writer, size), record, start + kept);
+
+	((struct perf_event_header *)copy)->size = size;
+	memcpy(copy + start - sizeof(kept), &kept, sizeof(kept));
+	if (kept)
+		memcpy(copy + start + kept, &filled, sizeof(filled));
+}
+
+/* Knows only the fields that pmuctl asks for. Returns the stack dump, if there is one. */
+static const u64 *inspect_sample(struct transcript *transcript,
+				 const struct perf_event_header *record)
+{
+	const struct written_event *event = transcript->events.items;
+	const u64 *field = (const u64 *)(record + 1);
+	u64 type, time;
+
+	if (event->attr.sample_type & PERF_SAMPLE_IDENTIFIER) {
+		const size_t *index = table_find(&transcript->event_of_id, field++, sizeof(u64));
+
+		if (!index)
+			return NULL;
+		event += *index;
+	}
+	if ((record->misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_KERNEL &&
+	    transcript->kernel.image)
+		kernel_symbols_note(&transcript->kernel, &transcript->writer, field[0]);
+	time = field[2];
+	transcript->first_time = MIN(transcript->first_time ?: time, time);
+	transcript->last_time = MAX(transcript->last_time, time);
+
+	type = event->attr.sample_type;
+	field += 3 + !!(type & PERF_SAMPLE_CPU) + !!(type & PERF_SAMPLE_PERIOD);
+	if (type & PERF_SAMPLE_READ)
+		field += event->attr.read_format & PERF_FORMAT_GROUP ? 1 + 2 * *field : 2;
+	if (type & PERF_SAMPLE_CALLCHAIN)
+		field = note_callchain(transcript, field);
+	if (!(type & PERF_SAMPLE_STACK_USER))
+		return NULL;
+	if (type & PERF_SAMPLE_RAW)
+		field += (sizeof(u32) + *(const u32 *)field) / sizeof(u64);
+	field += 1 + (*field ? __builtin_popcountll(event->attr.sample_regs_user) : 0);
+	return *field ? field : NULL;
+}
+
+void transcript_take(void *context, const struct perf_event_header *record)
+{
+	struct transcript *transcript = context;
+	const u64 *dump = NULL;
+	void *copy;
+
+	if (record->type == PERF_RECORD_SAMPLE) {
+		transcript->samples++;
+		dump = inspect_sample(transcript, record);
+	}
+	if (dump) {
+		copy_trimming_stack(&transcript->writer, record, dump);
+		return;
+	}
+	copy = memcpy(writer_reserve(&transcript->writer, record->size), record, record->size);
+	if (record->type == PERF_RECORD_MMAP2)
+		binaries_add_map(&transcript->binaries, copy);
+	else if (record->type == PERF_RECORD_LOST)
+		transcript->lost += ((struct perf_record_lost *)copy)->lost;
+	else if (record->type == PERF_RECORD_THROTTLE)
+		transcript->throttles++;
+}
+
+void *transcript_add(struct transcript *transcript, u32 type, u16 misc, size_t size,
+		     const char *text)
+{
+	u64 trailer = transcript->events.items[0].attr.sample_type & TRAILER_FIELDS;
+	size_t text_size = text ? strlen(text) + 1 : 0;
+	char *record = writer_add_record(&transcript->writer, type, misc,
+					 size + ALIGN_UP(text_size, sizeof(u64)) +
+						 __builtin_popcountll(trailer) * sizeof(u64));
+
+	if (text)
+		memcpy(record + size, text, text_size);
+	return record;
+}
+
+void transcript_add_lost(struct transcript *transcript, u64 lost)
+{
+	struct perf_record_lost *record =
+		transcript_add(transcript, PERF_RECORD_LOST, 0, sizeof(*record), NULL);
+	const struct written_event *first = transcript->events.items;
+
+	record->id = first->ids.count ? first->ids.items[0] : 0;
+	record->lost = lost;
+	transcript->lost += lost;
+}
+
+void transcript_free(struct transcript *transcript)
+{
+	vec_for_each(event, &transcript->events)
+		vec_free(&event->ids);
+	vec_free(&transcript->events);
+	table_free(&transcript->event_of_id);
+	kernel_symbols_free(&transcript->kernel);
+	binaries_free(&transcript->binaries);
+}

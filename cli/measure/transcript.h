@@ -1,0 +1,35 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Passes records on to the writer, with what they need to be understood on another machine. */
+#ifndef PMUCTL_MEASURE_TRANSCRIPT_H
+#define PMUCTL_MEASURE_TRANSCRIPT_H
+
+#include "measure/binaries.h"
+#include "measure/kernel_symbols.h"
+
+struct transcript {
+	struct writer writer;
+	struct binaries binaries;
+	struct kernel_symbols kernel;
+	VEC(struct written_event) events;
+	struct table event_of_id; /* to the index, a size_t */
+
+	u64 samples, lost, throttles;
+	u64 first_time, last_time;
+};
+
+/* For ring_drain(), with the transcript as @context. */
+void transcript_take(void *context, const struct perf_event_header *record);
+
+/*
+ * Appends a zeroed record of one of the kernel's types: @size bytes, then @text unless that is
+ * NULL, then the sample_id trailer. Its time of 0 puts it before all that the kernel wrote.
+ */
+void *transcript_add(struct transcript *transcript, u32 type, u16 misc, size_t size,
+		     const char *text);
+
+/* Reports records that were lost after the last that the kernel could write. */
+void transcript_add_lost(struct transcript *transcript, u64 lost);
+
+void transcript_free(struct transcript *transcript);
+
+#endif
