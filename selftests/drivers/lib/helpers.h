@@ -30,7 +30,8 @@
 #define CONFIG1_RDPMC		0x2
 #define CONFIG1_THRESHOLD_SHIFT 5
 
-#define MAX_COUNTERS 33
+#define MAX_COUNTERS  33
+#define EVENT_NUMBERS 0x10000
 
 /* system.c */
 
@@ -74,6 +75,8 @@ char *pmu_read_file(const char *name);
 uint64_t pmu_read_number(const char *name);
 /* Why our driver last refused this process an event, or NULL. The caller frees it. */
 char *pmu_last_refusal(void);
+/* For each of the EVENT_NUMBERS, whether sysfs has a name for it. */
+const bool *pmu_listed_events(void);
 
 /* event.c */
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The PMU under test, as sysfs describes it. */
 #include <dirent.h>
+#include <glob.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -38,6 +39,28 @@ char *pmu_last_refusal(void)
 	return reason;
 }
 
+const bool *pmu_listed_events(void)
+{
+	bool *listed = calloc(EVENT_NUMBERS, sizeof(*listed));
+	char pattern[128];
+	glob_t files;
+
+	snprintf(pattern, sizeof(pattern), DEVICES "/%s/events/*", pmu.name);
+	if (!listed || glob(pattern, 0, NULL, &files))
+		die("%s lists no events", pmu.name);
+	for (size_t i = 0; i < files.gl_pathc; i++) {
+		const char *text = try_read_file("%s", files.gl_pathv[i]) ?: "";
+		unsigned long number = EVENT_NUMBERS;
+
+		if (!strncmp(text, "event=", strlen("event=")))
+			number = strtoul(text + strlen("event="), NULL, 0);
+		if (number >= EVENT_NUMBERS)
+			die("%s holds '%s'", files.gl_pathv[i], text);
+		listed[number] = true;
+	}
+	return listed;
+}
+
 static int is_wanted_core_pmu(const struct dirent *entry)
 {
 	const char *wanted = getenv("SELFTEST_PMU");
@@ -57,8 +80,8 @@ static void read_cpus(void)
 		long first = strtol(at, &at, 10);
 		long last = *at == '-' ? strtol(at + 1, &at, 10) : first;
 
-		while (first <= last)
-			CPU_SET(first++, &pmu.cpus);
+		for (long cpu = first; cpu <= last; cpu++)
+			CPU_SET(cpu, &pmu.cpus);
 	}
 	pmu.cpu = strtol(list, NULL, 10);
 	free(list);

@@ -38,6 +38,18 @@
 			       exact_ + (around) + noise_);                        \
 	} while (0)
 
+/* Only our driver gives reasons. Each test is a new process, so none sees an earlier one's. */
+#define EXPECT_REFUSED(error, attr, leader, word)                            \
+	do {                                                                 \
+		EXPECT_EQ(-(error), event_try_open(&(attr), 0, -1, leader)); \
+		if (pmu.ours) {                                              \
+			const char *reason = pmu_last_refusal() ?: "";       \
+                                                                             \
+			TH_LOG("reason: %s", reason);                        \
+			EXPECT_TRUE(strcasestr(reason, word));               \
+		}                                                            \
+	} while (0)
+
 #define SKIP_UNLESS(condition, reason)              \
 	do {                                        \
 		if (!(condition))                   \
