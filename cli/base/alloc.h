@@ -13,4 +13,7 @@ char *must_strdup(const char *text);
 char *must_strndup(const char *text, size_t length);
 __printf(1, 2) char *must_format(const char *format, ...);
 
+/* Call before building large tables: page faults and TLB misses would take a quarter of the time. */
+void alloc_prefer_huge_pages(void);
+
 #endif

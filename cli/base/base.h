@@ -17,9 +17,9 @@ typedef long long s64;
 
 #define ARRAY_SIZE(array)  (sizeof(array) / sizeof((array)[0]))
 #define ALIGN_UP(size, to) (((size) + (to)-1) / (to) * (to))
-/* -1, 0 or 1, as qsort() wants it. */
-#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
+#undef __always_inline
+#define __always_inline		     inline __attribute__((__always_inline__))
 #define __printf(format_at, args_at) __attribute__((__format__(printf, format_at, args_at)))
 
 /*

@@ -1,9 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "base/table.h"
 
-#define FIRST_SLOTS	 16
-#define FIRST_BLOCK_SIZE 512
-#define BLOCK_DOUBLINGS	 11
+#define FIRST_SLOTS 16
 
 static void place(struct table *table, struct table_slot slot)
 {
@@ -27,23 +25,10 @@ static void grow(struct table *table)
 	free(old);
 }
 
-static char *allocate(struct table *table, size_t size)
-{
-	if (size > table->spare_size) {
-		size_t doublings = MIN(table->blocks.count, BLOCK_DOUBLINGS);
-
-		table->spare_size = MAX(size, (size_t)FIRST_BLOCK_SIZE << doublings);
-		table->spare = *vec_push(&table->blocks, must_calloc(table->spare_size, 1));
-	}
-	table->spare += size;
-	table->spare_size -= size;
-	return table->spare - size;
-}
-
 void *table_add(struct table *table, const void *key, size_t size, size_t value_size)
 {
 	size_t distance = table_key_distance(size);
-	char *copy = allocate(table, distance + ALIGN_UP(value_size, sizeof(u64)));
+	char *copy = arena_take(&table->entries, distance + value_size);
 	struct table_entry *value = (void *)(copy + distance);
 
 	memcpy(copy, key, size);
@@ -61,9 +46,7 @@ const char *table_intern(struct table *table, const char *text, size_t length)
 
 void table_free(struct table *table)
 {
-	vec_for_each(block, &table->blocks)
-		free(*block);
-	vec_free(&table->blocks);
+	arena_free(&table->entries);
 	vec_free(&table->values);
 	free(table->slots);
 	*table = (struct table){ 0 };

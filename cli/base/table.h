@@ -9,8 +9,7 @@
 
 #include <string.h>
 
-#include "base/base.h"
-#include "base/vec.h"
+#include "base/arena.h"
 
 /* Multiplying by it mixes every bit of a number into the high bits. */
 #define GOLDEN_RATIO_64 0x9e3779b97f4a7c15ULL
@@ -25,9 +24,7 @@ struct table {
 	VEC(void *) values; /* in the order they were added */
 	struct table_slot *slots;
 	size_t mask;
-	VEC(char *) blocks;
-	char *spare;
-	size_t spare_size;
+	struct arena entries;
 };
 
 /* In memory the key and a NUL come first, then this, then the value. */

@@ -4,6 +4,11 @@
 #define PMUCTL_BASE_TEXT_H
 
 #include <stdio.h>
+#include <string.h>
+
+#include "base/base.h"
+
+#define NUMBER_TEXT_SIZE 24
 
 /* Bytes at the start of @text that are printable UTF-8 and can be written as they are. */
 size_t text_plain_span(const char *text);
@@ -16,5 +21,27 @@ char *text_copy_plain(char *to, const char *text);
 
 /* A quoted JSON string, also safe inside an HTML script element. */
 void text_write_json(FILE *out, const char *text);
+
+/*
+ * For millions of numbers, where printf() would take most of the time. Pads on the left to @width,
+ * which like the number stays under NUMBER_TEXT_SIZE. Returns the end, where it puts a NUL.
+ */
+static inline char *text_copy_number(char *to, u64 number, u32 base, size_t width, char pad)
+{
+	size_t length = 1;
+	char *at;
+
+	if (base == 16)
+		length = (67 - __builtin_clzll(number | 1)) / 4;
+	else
+		for (u64 rest = number / base; rest; rest /= base)
+			length++;
+	memset(to, pad, width);
+	to += MAX(length, width);
+	for (at = to; length--; number /= base)
+		*--at = "0123456789abcdef"[number % base];
+	*to = '\0';
+	return to;
+}
 
 #endif

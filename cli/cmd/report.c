@@ -21,6 +21,7 @@ enum {
 	OPTION_NO_GROUP,
 	OPTION_HEADER,
 	OPTION_HEADER_ONLY,
+	OPTION_NO_PAGER,
 	OPTION_JSON,
 	OPTION_FOLDED,
 	OPTION_HTML,
@@ -38,7 +39,7 @@ struct settings {
 	u32 keys;
 	int format; /* its option, or 0 for text */
 	enum choice children, group, to_callers;
-	bool header, header_only;
+	bool header, header_only, no_pager;
 	bool wants_graph, graph_lacks_value, has_graph_limit;
 };
 
@@ -58,6 +59,7 @@ static const struct option_spec options[] = {
 	{ OPTION_HEADER, "header", NULL, "first say what was recorded, and where" },
 	{ OPTION_HEADER_ONLY, "header-only", NULL, "say only that" },
 	{ 'q', "quiet", NULL, "leave out the comment lines" },
+	{ OPTION_NO_PAGER, "no-pager", NULL, "do not page on a terminal" },
 	{ OPTION_JSON, "json", NULL, "write JSON" },
 	{ OPTION_FOLDED, "folded", NULL, "write a line for each stack" },
 	{ OPTION_HTML, "html", NULL, "write a page with a flame graph" },
@@ -183,6 +185,9 @@ static int take_option(void *context, int key, const char *value)
 		settings->header = true;
 		settings->header_only |= key == OPTION_HEADER_ONLY;
 		return 0;
+	case OPTION_NO_PAGER:
+		settings->no_pager = true;
+		return 0;
 	case 'q':
 		layout->quiet = true;
 		return 0;
@@ -233,9 +238,9 @@ static bool chosen(enum choice choice, bool otherwise)
 
 static int report_stacks(const struct settings *settings, struct profile *profile)
 {
-	struct calltree_options how = { .keys = SORT_BIT(SORT_COMM),
-					.stacks = true,
-					.by_name = true };
+	struct calltree_options how = {
+		.keys = SORT_BIT(SORT_COMM), .stacks = true, .functions = true, .by_name = true
+	};
 	struct calltree tree;
 	int err = calltree_build(&tree, profile, how);
 
@@ -268,27 +273,41 @@ static bool choose_layout(struct settings *settings, const struct recording *rec
 	return children;
 }
 
+static void print_text(const struct settings *settings, const struct rows *rows)
+{
+	struct terminal out;
+
+	terminal_open(&out);
+	if (!settings->no_pager)
+		terminal_start_pager(&out);
+	if (settings->header)
+		header_print_text(rows->tree->profile);
+	report_print_text(rows, &settings->layout, &out);
+	terminal_end_pager(&out);
+}
+
 static int report_rows(struct settings *settings, struct profile *profile)
 {
-	const u32 needs_symbols = SORT_BIT(SORT_SYMBOL) | SORT_BIT(SORT_SRCLINE);
 	bool children = choose_layout(settings, &profile->recording);
-	struct calltree_options how = { settings->keys, children || settings->layout.graph };
+	struct calltree_options how = {
+		.keys = settings->keys,
+		.stacks = children || settings->layout.graph,
+		.functions = settings->keys & SORT_BIT(SORT_SYMBOL) || settings->layout.graph,
+	};
 	struct calltree tree;
 	struct rows rows;
 	int err;
 
 	/* A function's children count even if the filter takes only the function. */
 	settings->input.visit_excluded_locations = children;
-	settings->input.skip_symbols = !(how.keys & needs_symbols) && !settings->layout.graph;
+
 	err = calltree_build(&tree, profile, how);
 	if (!err) {
 		rows_build(&rows, &tree, children);
 		if (settings->format == OPTION_JSON) {
 			report_print_json(&rows, &settings->layout, settings->header);
 		} else {
-			if (settings->header)
-				header_print_text(profile);
-			report_print_text(&rows, &settings->layout);
+			print_text(settings, &rows);
 		}
 		rows_free(&rows);
 	}

@@ -25,9 +25,9 @@ static inline size_t words_size(u64 bits)
 }
 
 /* A sample's fields count from its start, those of any other record's trailer from its end. */
-static inline u64 peek_field(const struct raw_record *raw, u64 before, u64 after)
+static __always_inline u64 peek_field(const struct raw_record *raw, u64 before, u64 after)
 {
-	struct cursor in = raw->body;
+	struct cursor in = { raw->body.at, raw->body.end, raw->body.swap };
 
 	if (raw->type == PERF_RECORD_SAMPLE)
 		cursor_take(&in, words_size(before));
@@ -36,8 +36,8 @@ static inline u64 peek_field(const struct raw_record *raw, u64 before, u64 after
 	return cursor_u64(&in);
 }
 
-static inline const struct recorded_event *find_event(const struct reader *reader,
-						      const struct raw_record *raw)
+static __always_inline const struct recorded_event *find_event(const struct reader *reader,
+							       const struct raw_record *raw)
 {
 	const struct recorded_event *first, *event = NULL;
 	u64 type, id = 0;

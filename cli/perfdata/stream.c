@@ -8,8 +8,11 @@
 #include "perfdata/notes.h"
 #include "perfdata/reader.h"
 
-#define CHUNK_SIZE   (256 << 10)
-#define RESIDENT_MAX (8 << 20)
+#define CHUNK_SIZE	  (256 << 10)
+#define RESIDENT_MAX	  (4 << 20)
+#define CACHE_LINE	  64
+#define PREFETCH_DISTANCE 2048
+#define PREFETCH_MAX	  1024
 
 /* Records wait in no more memory than this, and the ratio times the bytes read. */
 #define WAITING_BYTES_MAX (64 << 20)
@@ -74,9 +77,20 @@ static inline void note_resident(struct reader *reader, const u8 *at, size_t siz
 		release_resident(reader);
 }
 
+/* Each record's size leads to the next, so the CPU cannot run ahead of a cache miss by itself. */
+static __always_inline void prefetch_ahead(const u8 *at, size_t size, const u8 *end)
+{
+	size_t distance = MAX(size, PREFETCH_DISTANCE);
+
+	if (distance + PREFETCH_MAX > (size_t)(end - at))
+		return;
+	for (size_t line = 0; line < MIN(size, PREFETCH_MAX); line += CACHE_LINE)
+		__builtin_prefetch(at + distance + line);
+}
+
 /* The body is right only once the caller has checked the size. */
-static inline void record_at(const struct reader *reader, const struct chunk *chunk, const u8 *at,
-			     struct raw_record *raw)
+static __always_inline void record_at(const struct reader *reader, const struct chunk *chunk,
+				      const u8 *at, struct raw_record *raw)
 {
 	struct cursor in = { at, at + sizeof(struct perf_event_header), reader->swap };
 
@@ -95,6 +109,7 @@ static int visit_until(struct reader *reader, u64 limit)
 
 	while (!err && (run = order_first(&reader->order, limit))) {
 		record_at(reader, run->chunk, run->at, &raw);
+		prefetch_ahead(run->at, raw.size, run->end);
 		err = decode_and_visit(reader, &raw);
 		if (run->chunk->mapped)
 			note_resident(reader, run->at, raw.size);
@@ -244,6 +259,7 @@ static int stream_cut(struct reader *reader, struct stream *stream)
 			break;
 		if (!reader->visit && needs_visitor(raw.type))
 			return AT_FIRST_VISIT;
+		prefetch_ahead(stream->at, raw.size, stream->end);
 		err = take_record(reader, stream, &raw);
 		if (stream->chunk->mapped)
 			note_resident(reader, stream->at, raw.size);

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "profile/calltree.h"
 
-#include <stdio.h>
+#include "base/search.h"
+#include "base/text.h"
 
 #define FIRST_SLOT_BITS 10
 #define INLINED_MAX	64
@@ -28,8 +29,10 @@ static struct frame frame_of(struct calltree *tree, const struct location *locat
 
 		frame.name = keep_name(tree, name);
 		free(name);
-	} else if (!tree->profile->machine.skip_symbols) {
+	} else if (binary || location->shown_address) {
 		frame.address = location->shown_address;
+	} else {
+		frame.name = frame.dso;
 	}
 	frame.holder = frame.name;
 	return frame;
@@ -48,13 +51,18 @@ static u32 add_frame(struct calltree *tree, struct frame frame, struct source_li
 	return table_index(table_get(&tree->frames, &frame, sizeof(frame), 0));
 }
 
-/* Returns a value whose key lists the frames at @location, outermost first. */
-static void *list_frames(struct calltree *tree, const struct location *location)
+/* The frames at a location, outermost first. */
+struct frame_list {
+	u32 count;
+	u32 frames[];
+};
+
+static struct frame_list *list_frames(struct calltree *tree, const struct location *location)
 {
 	struct frame frame = frame_of(tree, location);
 	const struct source_frame *source = NULL;
 	struct source_line line = { 0 };
-	u32 list[INLINED_MAX + 1], count = 0;
+	struct frame_list *list;
 	size_t inlined =
 		tree->options.stacks ? profile_inlined(tree->profile, location, &source) : 0;
 
@@ -62,14 +70,16 @@ static void *list_frames(struct calltree *tree, const struct location *location)
 		line = source[inlined].line;
 	else if (FULL_BUILD && location->binary && tree->options.keys & SORT_BIT(SORT_SRCLINE))
 		line = binary_find_line(location->binary, location->position);
-	list[count++] = add_frame(tree, frame, line);
+	inlined = MIN(inlined, INLINED_MAX);
+	list = arena_take(&tree->frame_lists, sizeof(*list) + (1 + inlined) * sizeof(u32));
+	list->frames[list->count++] = add_frame(tree, frame, line);
 
 	frame.inlined = true;
-	for (size_t i = MIN(inlined, INLINED_MAX); i--;) {
+	for (size_t i = inlined; i--;) {
 		frame.name = keep_name(tree, source[i].function ?: UNKNOWN_NAME);
-		list[count++] = add_frame(tree, frame, source[i].line);
+		list->frames[list->count++] = add_frame(tree, frame, source[i].line);
 	}
-	return table_get(&tree->frame_lists, list, count * sizeof(*list), 0);
+	return list;
 }
 
 /* The slot that holds this node, or the empty one where it belongs. */
@@ -147,6 +157,19 @@ static u32 find_root(struct calltree *tree, const struct sample *sample)
 	return *root;
 }
 
+static void step_through(struct calltree *tree, struct location *location, u32 node)
+{
+	const struct frame_list *list;
+
+	if (!location->memo)
+		location->memo = list_frames(tree, location);
+	list = location->memo;
+	location->last_parent = node;
+	for (u32 i = 0; i < list->count; i++)
+		node = find_child(tree, node, list->frames[i]);
+	location->last_node = node;
+}
+
 static int add_sample(void *context, const struct sample *sample)
 {
 	struct calltree *tree = context;
@@ -159,14 +182,9 @@ static int add_sample(void *context, const struct sample *sample)
 		stack = tree->profile->stack;
 	}
 	while (depth--) {
-		struct location *location = stack[depth];
-		const u32 *frames;
-
-		if (!location->memo)
-			location->memo = list_frames(tree, location);
-		frames = table_key(location->memo);
-		for (size_t i = 0; i < table_key_size(location->memo) / sizeof(*frames); i++)
-			node = find_child(tree, node, frames[i]);
+		if (stack[depth]->last_parent != node)
+			step_through(tree, stack[depth], node);
+		node = stack[depth]->last_node;
 	}
 	weight_add(&tree->nodes.items[node].self, (struct weight){ 1, sample->period });
 	return 0;
@@ -189,6 +207,18 @@ static void link_and_sum(struct calltree *tree)
 	}
 }
 
+static enum detail needed_detail(const struct calltree *tree)
+{
+	const struct profile_options *input = tree->profile->options;
+
+	if (tree->options.keys & SORT_BIT(SORT_SRCLINE))
+		return DETAIL_MAPPED_ADDRESS;
+	if (!tree->options.functions && !input->filter.symbols.values.count)
+		return DETAIL_BINARY;
+	return FULL_BUILD && tree->options.stacks && !input->no_inline ? DETAIL_MAPPED_ADDRESS :
+									 DETAIL_FUNCTION;
+}
+
 int calltree_build(struct calltree *tree, struct profile *profile, struct calltree_options options)
 {
 	int err;
@@ -196,6 +226,7 @@ int calltree_build(struct calltree *tree, struct profile *profile, struct calltr
 	*tree = (struct calltree){ .profile = profile, .options = options };
 	vec_push(&tree->nodes, { 0 });
 	hash_nodes(tree, FIRST_SLOT_BITS);
+	profile->options->detail = needed_detail(tree);
 	err = profile_read(profile, add_sample, tree);
 	free(tree->slots);
 	link_and_sum(tree);
@@ -207,7 +238,7 @@ void calltree_free(struct calltree *tree)
 	vec_free(&tree->nodes);
 	table_free(&tree->roots);
 	table_free(&tree->frames);
-	table_free(&tree->frame_lists);
+	arena_free(&tree->frame_lists);
 	table_free(&tree->names);
 }
 
@@ -215,7 +246,7 @@ const char *frame_name(const struct frame *frame, char spare[ADDRESS_TEXT_SIZE])
 {
 	if (frame->name)
 		return frame->name;
-	snprintf(spare, ADDRESS_TEXT_SIZE, "0x%016llx", frame->address);
+	text_copy_number(stpcpy(spare, "0x"), frame->address, 16, 16, '0');
 	return spare;
 }
 
@@ -229,7 +260,7 @@ int frame_compare(const struct frame *a, const struct frame *b)
 	return compare_texts(a->name, b->name)	       ?:
 		       compare_texts(a->dso, b->dso)   ?:
 		       compare_texts(a->file, b->file) ?:
-		       COMPARE(a->line, b->line)       ?:
-		       COMPARE(a->address, b->address) ?:
-							 COMPARE(a->inlined, b->inlined);
+		       ORDER(a->line, b->line)	       ?:
+		       ORDER(a->address, b->address)   ?:
+							 ORDER(a->inlined, b->inlined);
 }

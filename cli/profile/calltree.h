@@ -47,7 +47,8 @@ struct node {
 struct calltree_options {
 	u32 keys; /* SORT_BIT()s */
 	bool stacks;
-	bool by_name; /* frames are just their names, and what has none is named by its binary */
+	bool functions; /* without, frames tell only binaries apart */
+	bool by_name;	/* frames are just their names, and what has none is named by its binary */
 };
 
 struct calltree {
@@ -55,7 +56,8 @@ struct calltree {
 	struct calltree_options options;
 	VEC(struct node) nodes;
 	struct table roots; /* a node's u32 index, by struct origin */
-	struct table frames, frame_lists, names;
+	struct table frames, names;
+	struct arena frame_lists;
 	u32 *slots; /* nodes, hashed by parent and frame */
 	u32 slot_bits;
 	const u32 *last_root;

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* A row's call graph, merged from the tree one fork at a time, so that only what shows is built. */
+#include "base/search.h"
 #include "profile/rows.h"
 
 static void add_strand(const struct rows *rows, struct fork *fork, u32 node, u32 start)
@@ -24,7 +25,7 @@ static int compare_branches(const void *first, const void *second)
 {
 	const struct branch *a = first, *b = second;
 
-	return COMPARE(b->weight.period, a->weight.period) ?: frame_compare(a->frame, b->frame);
+	return ORDER(b->weight.period, a->weight.period) ?: frame_compare(a->frame, b->frame);
 }
 
 static struct fork prune(struct fork fork, u64 min_period)

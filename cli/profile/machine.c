@@ -197,17 +197,28 @@ struct location *machine_resolve(struct machine *machine, const struct space *sp
 {
 	static const struct mapping unmapped;
 	const struct mapping *mapping = space_find(space, address) ?: &unmapped;
-	u64 shown = space == &machine->kernel ? address : address - mapping->bias;
-	u64 key[] = { (uintptr_t)mapping->binary | is_return, shown };
-	struct location *location = table_find(&machine->locations, key, sizeof(key));
+	struct location found = { .binary = mapping->binary, .position = address - mapping->bias };
+	bool by_function = machine->detail == DETAIL_FUNCTION;
+	struct location *location;
+	u64 key[2] = { (uintptr_t)found.binary };
 
+	if (found.binary && by_function)
+		find_symbol(&found, is_return);
+	if (found.symbol) {
+		key[0] = (uintptr_t)found.symbol;
+	} else if (machine->detail != DETAIL_BINARY &&
+		   (found.binary || !is_return || machine->detail == DETAIL_ADDRESS)) {
+		found.shown_address = space == &machine->kernel ? address : found.position;
+		key[0] |= is_return;
+		key[1] = found.shown_address;
+	}
+
+	location = table_find(&machine->locations, key, sizeof(key));
 	if (location)
 		return location;
+	if (found.binary && machine->detail < DETAIL_FUNCTION)
+		find_symbol(&found, is_return);
 	location = table_add(&machine->locations, key, sizeof(key), sizeof(*location));
-	location->binary = mapping->binary;
-	location->position = address - mapping->bias;
-	location->shown_address = shown;
-	if (location->binary && !machine->skip_symbols)
-		find_symbol(location, is_return);
+	*location = found;
 	return location;
 }

@@ -10,13 +10,22 @@
 
 /* One instruction of one binary, resolved once and kept until the profile is closed. */
 struct location {
-	void *memo;	       /* for the visitor, which finds NULL here at first */
-	struct binary *binary; /* NULL if nothing was mapped there */
-	struct symbol *symbol; /* NULL if no function is known there */
-	u64 position;	       /* for look-ups in the binary: inside the call, for a caller */
+	void *memo;		    /* for the visitor, which finds NULL here at first */
+	u32 last_parent, last_node; /* for a call tree: the step that it last took through here */
+	struct binary *binary;	    /* NULL if nothing was mapped there */
+	struct symbol *symbol;	    /* NULL if no function is known there */
+	u64 position;		    /* for look-ups in the binary: inside the call, for a caller */
 	u64 shown_address;     /* as sampled in the kernel, else from the start of the binary */
 	u32 symbol_offset;     /* of the sampled address */
 	bool judged, excluded; /* by the filter */
+};
+
+/* What a location stands for. The less it tells apart, the fewer there are to keep. */
+enum detail {
+	DETAIL_ADDRESS,
+	DETAIL_MAPPED_ADDRESS, /* stray words in call chains are all one */
+	DETAIL_FUNCTION,       /* so are a function's addresses */
+	DETAIL_BINARY,	       /* and a binary's: no symbols are read */
 };
 
 struct space {
@@ -44,7 +53,7 @@ struct machine {
 	struct space kernel, nowhere;
 	u64 last_version;
 	struct cached_location *cache;
-	bool skip_symbols;
+	enum detail detail;
 };
 
 void machine_init(struct machine *machine, struct symbols *symbols);

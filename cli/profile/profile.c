@@ -19,7 +19,6 @@ struct pass {
 	struct profile *profile;
 	sample_visitor *visit;
 	void *context;
-	u64 samples, visited;
 	u64 next_progress_ns; /* 0 for never */
 	bool progress_shown;
 };
@@ -135,6 +134,8 @@ int profile_open(struct profile *profile, struct profile_options *options)
 	const char *path = options->path ?: default_path();
 	int err;
 
+	if (FULL_BUILD)
+		alloc_prefer_huge_pages();
 	*profile = (struct profile){ .options = options };
 	err = symbols_check_setup(&options->symbols) ?: recording_open(&profile->recording, path);
 	if (err)
@@ -159,7 +160,7 @@ static void show_progress(struct pass *pass, u64 offset)
 		return;
 	pass->next_progress_ns = now + PROGRESS_EVERY_NS;
 	pass->progress_shown = true;
-	fprintf(stderr, "Read %llu samples", pass->samples);
+	fprintf(stderr, "Read %llu samples", pass->profile->samples);
 	if (size)
 		fprintf(stderr, ", %llu%%", 100 * offset / size);
 	/* Back at the start of the line, so that a message replaces it. */
@@ -188,9 +189,9 @@ static int take_sample(struct pass *pass, const struct record *record)
 	const struct raw_sample *raw = &record->sample;
 	struct sample sample = { .event = raw->event, .period = raw->period, .record = record };
 
-	if (!pass->samples || raw->event->index >= profile->totals.count)
+	if (!profile->samples || raw->event->index >= profile->totals.count)
 		follow_header(profile);
-	if (!(++pass->samples % PROGRESS_SAMPLES) && pass->next_progress_ns)
+	if (!(++profile->samples % PROGRESS_SAMPLES) && pass->next_progress_ns)
 		show_progress(pass, record->offset);
 
 	sample.thread = machine_enter(machine, record);
@@ -209,7 +210,7 @@ static int take_sample(struct pass *pass, const struct record *record)
 		machine, machine_space(machine, sample.thread, record->cpu_mode), raw->ip, false);
 	if (!profile->options->visit_excluded_locations && is_excluded(filter, sample.location))
 		return 0;
-	pass->visited++;
+	profile->visited++;
 	return pass->visit(pass->context, &sample);
 }
 
@@ -224,9 +225,9 @@ static int take_record(void *context, const struct record *record)
 	return 0;
 }
 
-static void warn_of_gaps(const struct pass *pass)
+static void warn_of_gaps(const struct profile *profile)
 {
-	const struct recording *recording = &pass->profile->recording;
+	const struct recording *recording = &profile->recording;
 
 	if (recording->lost)
 		log_warning(
@@ -234,7 +235,7 @@ static void warn_of_gaps(const struct pass *pass)
 			"record with a larger buffer (-m) or a lower rate (-F)",
 			recording->lost,
 			100.0 * (double)recording->lost /
-				((double)recording->lost + (double)pass->samples));
+				((double)recording->lost + (double)profile->samples));
 	if (recording->throttles)
 		log_warning("the kernel throttled sampling %llu times; record at a lower rate (-F)",
 			    recording->throttles);
@@ -254,10 +255,10 @@ static void warn_of_gaps(const struct pass *pass)
 	if (recording->has_hardware_trace)
 		log_note("%s also holds a hardware trace, which only perf decodes",
 			 recording->path);
-	if (!pass->samples)
+	if (!profile->samples)
 		log_warning("%s has no samples", recording->path);
-	else if (!pass->visited)
-		log_warning("none of the %llu samples passes the filters", pass->samples);
+	else if (!profile->visited)
+		log_warning("none of the %llu samples passes the filters", profile->samples);
 }
 
 int profile_read(struct profile *profile, sample_visitor *visit, void *context)
@@ -265,8 +266,7 @@ int profile_read(struct profile *profile, sample_visitor *visit, void *context)
 	struct pass pass = { .profile = profile, .visit = visit, .context = context };
 	int err;
 
-	profile->machine.skip_symbols =
-		profile->options->skip_symbols && !profile->options->filter.symbols.values.count;
+	profile->machine.detail = profile->options->detail;
 	if (!profile->options->hide_progress && isatty(STDERR_FILENO))
 		pass.next_progress_ns = clock_now_ns() + PROGRESS_AFTER_NS;
 	err = recording_read(&profile->recording, take_record, &pass);
@@ -275,15 +275,17 @@ int profile_read(struct profile *profile, sample_visitor *visit, void *context)
 		fputs(ERASE_LINE, stderr);
 		fflush(stderr);
 	}
-	if (!err) {
-		warn_of_gaps(&pass);
-		symbols_warn_missing(profile->symbols);
-	}
+	profile->complete = !err;
 	return err;
 }
 
 int profile_close(struct profile *profile)
 {
+	/* After the results, which would scroll them away. */
+	if (profile->complete && !fflush(stdout)) {
+		warn_of_gaps(profile);
+		symbols_warn_missing(profile->symbols);
+	}
 	machine_free(&profile->machine);
 	symbols_free(profile->symbols);
 	recording_close(&profile->recording);

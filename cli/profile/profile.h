@@ -26,7 +26,7 @@ struct profile_options {
 	struct filter filter;
 	u32 max_stack; /* 0 for STACK_DEPTH_MAX */
 	bool no_inline;
-	bool skip_symbols; /* the visitor needs no function's name */
+	enum detail detail;
 	bool visit_excluded_locations;
 	bool hide_progress;
 };
@@ -47,6 +47,8 @@ struct profile {
 	struct symbols *symbols;
 	/* For each event, all samples in the chosen times and CPUs, whatever the other filters. */
 	VEC(struct weight) totals;
+	u64 samples, visited;
+	bool complete;
 	struct machine machine;
 	struct location *stack[STACK_DEPTH_MAX];
 };
@@ -57,10 +59,7 @@ int profile_open(struct profile *profile, struct profile_options *options);
 /* A result other than 0 ends the reading. */
 typedef int sample_visitor(void *context, const struct sample *sample);
 
-/*
- * Visits each sample that the filter takes, and warns of lost samples and missing symbols.
- * Returns 0, the visitor's result or a logged errno.
- */
+/* Visits each sample that the filter takes. Returns 0, the visitor's result or a logged errno. */
 int profile_read(struct profile *profile, sample_visitor *visit, void *context);
 
 /* Fills profile->stack for the sample being visited, innermost first. Returns the depth, not 0. */
@@ -70,7 +69,10 @@ size_t profile_stack(struct profile *profile, const struct sample *sample);
 size_t profile_inlined(const struct profile *profile, const struct location *location,
 		       const struct source_frame **frames);
 
-/* Returns -EBADMSG if the recording was damaged, so that results cover only a part of it. */
+/*
+ * Warns of lost samples and missing symbols. Returns -EBADMSG if the recording was damaged, so
+ * that results cover only a part of it.
+ */
 int profile_close(struct profile *profile);
 
 /* Whether the filter takes @event; never the dummy that only brings mappings. */

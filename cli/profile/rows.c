@@ -1,6 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "profile/rows.h"
 
+#include <endian.h>
+
+#include "base/search.h"
+
 /* NULL if the filter leaves the frame out. With @as_holder, inlined code counts for its holder. */
 static struct row *find_row(struct rows *rows, const struct origin *origin,
 			    const struct frame *frame, bool as_holder)
@@ -66,19 +70,45 @@ static int compare_keys(const struct row_key *a, const struct row_key *b)
 {
 	return frame_compare(&a->frame, &b->frame) ?:
 		       strcmp(a->origin.comm ?: "", b->origin.comm ?: "") ?:
-		       COMPARE(a->origin.pid, b->origin.pid) ?:
-		       COMPARE(a->origin.tid, b->origin.tid) ?:
-							       COMPARE(a->origin.cpu, b->origin.cpu);
+		       ORDER(a->origin.pid, b->origin.pid) ?:
+		       ORDER(a->origin.tid, b->origin.tid) ?:
+							     ORDER(a->origin.cpu, b->origin.cpu);
 }
 
-/* Where totals are equal, the caller has the smaller share of its own, and comes first. */
-static int compare_rows(const void *first, const void *second)
-{
-	const struct row *a = *(struct row *const *)first, *b = *(struct row *const *)second;
+/* What mostly decides a row's place, so that sorting seldom has to go to the row. */
+struct rank {
+	u64 total, self, name;
+	struct row *row;
+};
 
-	return COMPARE(b->total.period, a->total.period)       ?:
-		       COMPARE(a->self.period, b->self.period) ?:
-								 compare_keys(row_key(a), row_key(b));
+/* Where totals are equal, the caller has the smaller share of its own, and comes first. */
+static int compare_ranks(const void *first, const void *second)
+{
+	const struct rank *a = first, *b = second;
+
+	return ORDER(b->total, a->total)       ?:
+		       ORDER(a->self, b->self) ?:
+		       ORDER(a->name, b->name) ?:
+						 compare_keys(row_key(a->row), row_key(b->row));
+}
+
+static void sort_rows(struct row **rows, size_t count)
+{
+	struct rank *ranks = must_calloc(count, sizeof(*ranks));
+
+	for (size_t i = 0; i < count; i++) {
+		const struct frame *frame = &row_key(rows[i])->frame;
+		u64 letters = 0;
+
+		if (frame->name)
+			memcpy(&letters, frame->name, strnlen(frame->name, sizeof(letters)));
+		ranks[i] = (struct rank){ rows[i]->total.period, rows[i]->self.period,
+					  be64toh(letters) | frame->address, rows[i] };
+	}
+	qsort(ranks, count, sizeof(*ranks), compare_ranks);
+	for (size_t i = 0; i < count; i++)
+		rows[i] = ranks[i].row;
+	free(ranks);
 }
 
 void rows_build(struct rows *rows, const struct calltree *tree, bool children)
@@ -101,9 +131,7 @@ void rows_build(struct rows *rows, const struct calltree *tree, bool children)
 		weight_add(&rows->sums[event], row->self);
 	}
 	for (size_t i = 0; i < events; i++)
-		if (rows->by_event[i].count)
-			qsort(rows->by_event[i].items, rows->by_event[i].count,
-			      sizeof(struct row *), compare_rows);
+		sort_rows(rows->by_event[i].items, rows->by_event[i].count);
 }
 
 void rows_free(struct rows *rows)
@@ -119,10 +147,11 @@ void rows_free(struct rows *rows)
 
 const struct row *rows_find_twin(const struct rows *rows, const struct row *row, u32 event)
 {
-	struct row_key key = *row_key(row);
+	struct row_key key;
 
-	if (key.origin.event == event)
+	if (row_key(row)->origin.event == event)
 		return row;
+	key = *row_key(row);
 	key.origin.event = event;
 	return table_find(&rows->table, &key, sizeof(key));
 }

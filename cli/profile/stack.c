@@ -10,6 +10,12 @@ struct walk {
 	bool has_user_part;
 };
 
+static bool is_other_context(u64 word)
+{
+	return word == (u64)PERF_CONTEXT_HV || word == (u64)PERF_CONTEXT_GUEST ||
+	       word == (u64)PERF_CONTEXT_GUEST_KERNEL || word == (u64)PERF_CONTEXT_GUEST_USER;
+}
+
 static void walk_chain(struct walk *walk, const struct sample *sample)
 {
 	const struct raw_sample *raw = &sample->record->sample;
@@ -34,8 +40,10 @@ static void walk_chain(struct walk *walk, const struct sample *sample)
 			space = &machine->kernel;
 		else if (address == (u64)PERF_CONTEXT_USER)
 			space = user;
-		else
+		else if (is_other_context(address))
 			space = &machine->nowhere;
+		else
+			break; /* a stray word, from code without frame pointers */
 	}
 	walk->depth = depth;
 }

@@ -4,6 +4,7 @@
 #define PMUCTL_VIEW_REPORT_H
 
 #include "profile/rows.h"
+#include "view/terminal.h"
 
 enum graph_style {
 	GRAPH_NONE,
@@ -35,7 +36,8 @@ static inline double report_percent(u64 part, u64 whole)
 	return whole ? 100.0 * (double)part / (double)whole : 0;
 }
 
-void report_print_text(const struct rows *rows, const struct report_layout *layout);
+void report_print_text(const struct rows *rows, const struct report_layout *layout,
+		       struct terminal *out);
 void report_print_json(const struct rows *rows, const struct report_layout *layout, bool header);
 
 /* These take a tree that was built by name. */

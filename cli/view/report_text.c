@@ -4,7 +4,6 @@
 #include <stdio.h>
 
 #include "view/report.h"
-#include "view/terminal.h"
 
 #define EVENTS_PER_TABLE_MAX 4
 #define PERCENT_WIDTH	     8
@@ -338,28 +337,27 @@ static void print_gaps(struct terminal *out, const struct recording *recording)
 	terminal_end_line(out);
 }
 
-void report_print_text(const struct rows *rows, const struct report_layout *layout)
+void report_print_text(const struct rows *rows, const struct report_layout *layout,
+		       struct terminal *out)
 {
 	const struct profile *profile = rows->tree->profile;
-	struct terminal out;
 	struct sheet sheet = {
 		.rows = rows,
 		.layout = layout,
-		.out = &out,
+		.out = out,
 		.shown = { rows->children, true, layout->show_samples, layout->show_period },
 	};
 	bool wide = rows->children || layout->show_samples || layout->show_period;
 	size_t per_table = layout->side_by_side ? EVENTS_PER_TABLE_MAX >> wide : 1;
 
-	terminal_open(&out);
 	if (!layout->quiet) {
-		print_gaps(&out, &profile->recording);
+		print_gaps(out, &profile->recording);
 		vec_for_each(event, &profile->recording.events) {
 			if (!profile_shows_event(profile, *event) ||
 			    profile->totals.items[(*event)->index].samples)
 				continue;
-			terminal_format(&out, "# %s: no samples", (*event)->name);
-			terminal_end_line(&out);
+			terminal_format(out, "# %s: no samples", (*event)->name);
+			terminal_end_line(out);
 		}
 	}
 	vec_for_each(event, &profile->recording.events) {

@@ -12,7 +12,7 @@
 #define NUMBER_SIZE	32
 #define COMM_WIDTH	16
 #define ADDRESS_WIDTH	16
-#define EVENT_WIDTH_MAX 256
+#define EVENT_WIDTH_MAX 64
 
 #define FIELDS_OF_ANY	   (FIELD_COMM | FIELD_TID | FIELD_CPU | FIELD_TIME | FIELD_EVENT)
 #define FIELDS_OF_LOCATION (FIELD_IP | FIELD_SYM | FIELD_SYMOFF | FIELD_DSO)
@@ -20,9 +20,9 @@
 
 /* Text that is made once and copied for each sample. */
 struct phrase {
-	u32 fields;
-	u32 size;
-	char *text;
+	struct phrase *other; /* of the same thing, for other fields */
+	u32 fields, size;
+	char text[];
 };
 
 struct script {
@@ -30,9 +30,9 @@ struct script {
 	const struct script_layout *layout;
 	VEC(char) out;
 	size_t flush_size;
-	VEC(struct phrase) events; /* the fields and the name of each */
-	struct table locations;	   /* struct phrase, by location and fields */
-	struct table threads;	   /* struct phrase, by name, ids and fields */
+	struct arena phrases;
+	VEC(struct phrase *) events; /* the fields and the name of each */
+	struct table threads;	     /* struct phrase *, by name, ids and fields */
 	struct tracepoints *tracepoints;
 };
 
@@ -64,26 +64,24 @@ static void put_name(struct script *script, const char *name, size_t width)
 	script->out.count += size;
 }
 
-/* printf() would take most of the time. */
 static inline void put_number(struct script *script, u64 number, u32 base, size_t width, char pad)
 {
-	char digits[2 * NUMBER_SIZE], *end = digits + NUMBER_SIZE, *start = end;
+	char *to = room(script, NUMBER_TEXT_SIZE);
 
-	memset(digits, pad, NUMBER_SIZE);
-	do
-		*--start = "0123456789abcdef"[number % base];
-	while (number /= base);
-	start = MIN(start, end - width);
-	memcpy(room(script, NUMBER_SIZE), start, NUMBER_SIZE);
-	script->out.count += end - start;
+	script->out.count += text_copy_number(to, number, base, width, pad) - to;
 }
 
 /* Takes what was written from @start on out of the output. */
-static void make_phrase(struct script *script, size_t start, u32 fields, struct phrase *phrase)
+static struct phrase *make_phrase(struct script *script, size_t start, u32 fields,
+				  struct phrase *other)
 {
-	*phrase = (struct phrase){ fields, script->out.count - start };
-	phrase->text = must_strndup(script->out.items + start, phrase->size);
+	size_t size = script->out.count - start;
+	struct phrase *phrase = arena_take(&script->phrases, sizeof(*phrase) + size);
+
+	*phrase = (struct phrase){ other, fields, size };
+	memcpy(phrase->text, script->out.items + start, size);
 	script->out.count = start;
+	return phrase;
 }
 
 static u32 choose_fields(const struct script_layout *layout, const struct recorded_event *event)
@@ -129,7 +127,7 @@ static void describe_events(struct script *script)
 			put_name(script, event->name, MIN(width, EVENT_WIDTH_MAX));
 			put(script, ": ");
 		}
-		make_phrase(script, start, fields, vec_push(&script->events, { 0 }));
+		vec_push(&script->events, make_phrase(script, start, fields, NULL));
 	}
 }
 
@@ -192,29 +190,24 @@ static void put_frame(struct script *script, struct location *location, u32 fiel
 static struct phrase *describe_location(struct script *script, struct location *location,
 					u32 fields)
 {
-	uintptr_t key[] = { (uintptr_t)location, fields };
-	struct phrase *phrase = table_get(&script->locations, key, sizeof(key), sizeof(*phrase));
 	size_t start = script->out.count, inlined = 0;
 	const struct source_frame *source = NULL;
 
-	if (phrase->text)
-		return phrase;
 	if (fields & FIELD_STACK)
 		inlined = profile_inlined(script->profile, location, &source);
 	for (size_t i = 0; i <= inlined; i++)
 		put_frame(script, location, fields, inlined ? &source[i] : NULL, i < inlined);
-	make_phrase(script, start, fields, phrase);
-	return phrase;
+	location->memo = make_phrase(script, start, fields, location->memo);
+	return location->memo;
 }
 
 static inline void put_location(struct script *script, struct location *location, u32 fields)
 {
 	const struct phrase *phrase = location->memo;
 
-	if (!phrase || phrase->fields != fields) {
-		location->memo = describe_location(script, location, fields);
-		phrase = location->memo;
-	}
+	while (phrase && phrase->fields != fields)
+		phrase = phrase->other;
+	phrase = phrase ?: describe_location(script, location, fields);
 	put_bytes(script, phrase->text, phrase->size);
 }
 
@@ -222,14 +215,14 @@ static void put_thread(struct script *script, const struct sample *sample, u32 f
 {
 	u64 key[] = { (uintptr_t)sample->comm, (u64)sample->record->pid << 32 | sample->record->tid,
 		      fields };
-	struct phrase *phrase = table_get(&script->threads, key, sizeof(key), sizeof(*phrase));
+	struct phrase **phrase = table_get(&script->threads, key, sizeof(key), sizeof(void *));
 	size_t start = script->out.count;
 
-	if (!phrase->text) {
+	if (!*phrase) {
 		describe_thread(script, sample, fields);
-		make_phrase(script, start, fields, phrase);
+		*phrase = make_phrase(script, start, fields, NULL);
 	}
-	put_bytes(script, phrase->text, phrase->size);
+	put_bytes(script, (*phrase)->text, (*phrase)->size);
 }
 
 static void put_time(struct script *script, u64 time)
@@ -278,7 +271,7 @@ static int print_sample(void *context, const struct sample *sample)
 
 	if (sample->event->index >= script->events.count)
 		describe_events(script);
-	event = &script->events.items[sample->event->index];
+	event = script->events.items[sample->event->index];
 	if (!event->fields)
 		return 0;
 
@@ -305,13 +298,6 @@ static int print_sample(void *context, const struct sample *sample)
 	return script->out.count >= script->flush_size ? flush(script) : 0;
 }
 
-static void free_phrases(struct table *phrases)
-{
-	vec_for_each(phrase, &phrases->values)
-		free(((struct phrase *)*phrase)->text);
-	table_free(phrases);
-}
-
 int script_print(struct profile *profile, const struct script_layout *layout)
 {
 	struct script script = { .profile = profile, .layout = layout };
@@ -323,11 +309,9 @@ int script_print(struct profile *profile, const struct script_layout *layout)
 
 	if (FULL_BUILD && script.tracepoints)
 		tracepoints_free(script.tracepoints);
-	vec_for_each(event, &script.events)
-		free(event->text);
 	vec_free(&script.events);
-	free_phrases(&script.locations);
-	free_phrases(&script.threads);
+	arena_free(&script.phrases);
+	table_free(&script.threads);
 	vec_free(&script.out);
 	return err;
 }

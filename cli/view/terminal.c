@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "view/terminal.h"
 
+#include <signal.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
@@ -16,6 +17,13 @@
 #define WARM_PERCENT  0.5
 #define CUT_MARK      '~'
 
+/* What the reader quits before is drained, so that no write fails. BusyBox's less lacks colour. */
+#define PAGER_COMMAND                                                \
+	"trap : INT; export LESS=\"${LESS-FRX}\"; "                  \
+	"if [ -n \"$PAGER\" ]; then eval \"$PAGER\"; "               \
+	"elif less -V >/dev/null 2>&1; then less -R; else cat; fi; " \
+	"[ $? = 127 ] && cat || cat >/dev/null"
+
 void terminal_open(struct terminal *out)
 {
 	const char *name = getenv("TERM") ?: "dumb", *no_colour = getenv("NO_COLOR") ?: "";
@@ -26,6 +34,31 @@ void terminal_open(struct terminal *out)
 		return;
 	out->width = size.ws_col ?: DEFAULT_WIDTH;
 	out->colour = strcmp(name, "dumb") != 0 && !*no_colour;
+}
+
+void terminal_start_pager(struct terminal *out)
+{
+	if (out->width == SIZE_MAX || !isatty(STDIN_FILENO) || fflush(stdout))
+		return;
+	/* NOLINTNEXTLINE(cert-env33-c): PAGER is a shell command */
+	out->pager = popen(PAGER_COMMAND, "we");
+	if (!out->pager)
+		return;
+	/* The pager owns the terminal until it ends, so this process must not end before it. */
+	signal(SIGINT, SIG_IGN);
+	out->unpaged_stdout = dup(STDOUT_FILENO);
+	dup2(fileno(out->pager), STDOUT_FILENO);
+}
+
+void terminal_end_pager(struct terminal *out)
+{
+	if (!out->pager)
+		return;
+	fflush(stdout);
+	dup2(out->unpaged_stdout, STDOUT_FILENO);
+	close(out->unpaged_stdout);
+	pclose(out->pager);
+	signal(SIGINT, SIG_DFL);
 }
 
 /* Bytes at the start of @text that fit in @room columns; adds their columns to @used. */
@@ -54,11 +87,21 @@ static size_t fit(const char *text, size_t room, size_t *used)
 	return at;
 }
 
+static inline size_t ascii_span(const char *text)
+{
+	size_t span = 0;
+
+	while (text[span] >= ' ' && text[span] <= '~')
+		span++;
+	return span;
+}
+
 size_t terminal_width(const char *text)
 {
-	size_t width = 0;
+	size_t width = ascii_span(text);
 
-	fit(text, SIZE_MAX, &width);
+	if (text[width])
+		fit(text + width, SIZE_MAX, &width);
 	return width;
 }
 
@@ -66,11 +109,19 @@ void terminal_text(struct terminal *out, const char *text)
 {
 	bool in_cell = out->cell_end && out->width != SIZE_MAX;
 	size_t end = in_cell ? MIN(out->cell_end, out->width) : out->width;
-	size_t width = terminal_width(text);
+	size_t width;
 	char *start;
 
-	if (out->column >= end)
+	if (out->width == SIZE_MAX) {
+		const char *first = text;
+
+		while (*text >= ' ' && *text <= '~')
+			putchar_unlocked(*text++);
+		out->column += text - first;
+	}
+	if (!*text || out->column >= end)
 		return;
+	width = terminal_width(text);
 	if (width <= end - out->column) {
 		text_write_plain(stdout, text);
 		out->column += width;
@@ -102,14 +153,17 @@ void terminal_colour(const struct terminal *out, const char *colour)
 
 void terminal_percent(struct terminal *out, int width, double percent)
 {
-	/* Whole numbers print several times faster, and a report can have a million of these. */
 	u32 hundredths = (u32)(MIN(percent, 1e6) * 100 + 0.5);
+	char text[2 * NUMBER_TEXT_SIZE], *end;
 	bool warm = percent >= WARM_PERCENT;
 
+	end = text_copy_number(text, hundredths / 100, 10, MAX(width - (int)strlen(".00%"), 0),
+			       ' ');
+	end = text_copy_number(stpcpy(end, "."), hundredths % 100, 10, 2, '0');
+	memcpy(end, "%", sizeof("%"));
 	if (warm)
 		terminal_colour(out, percent >= HOT_PERCENT ? COLOUR_RED : COLOUR_GREEN);
-	terminal_format(out, "%*u.%02u%%", MAX(width - (int)strlen(".00%"), 0), hundredths / 100,
-			hundredths % 100);
+	terminal_text(out, text);
 	if (warm)
 		terminal_colour(out, COLOUR_NONE);
 }

@@ -6,6 +6,8 @@
 #ifndef PMUCTL_VIEW_TERMINAL_H
 #define PMUCTL_VIEW_TERMINAL_H
 
+#include <stdio.h>
+
 #include "base/base.h"
 
 #define COLOUR_NONE  "\033[0m"
@@ -17,9 +19,15 @@ struct terminal {
 	bool colour;
 	size_t width; /* SIZE_MAX if it is no terminal */
 	size_t column, cell_end;
+	FILE *pager;
+	int unpaged_stdout;
 };
 
 void terminal_open(struct terminal *out);
+
+/* If a person is at the terminal, what is written between these goes through their pager. */
+void terminal_start_pager(struct terminal *out);
+void terminal_end_pager(struct terminal *out);
 
 void terminal_text(struct terminal *out, const char *text);
 __printf(2, 3) void terminal_format(struct terminal *out, const char *format, ...);

@@ -1,0 +1,148 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""perf records real programs, and pmuctl must read the file as perf does.
+
+These differences are meant, and each is allowed only where it is named below:
+- PLT: perf 6.1 takes a PLT's entries to lie in the order of their relocations, which is wrong for
+  libraries with IFUNCs, and knows nothing of .plt.got and .plt.sec; _init may swallow them.
+- CALL: perf looks a caller up at its return address, which after a call that never returns is
+  in the next function or in none. pmuctl looks inside the call.
+- EXEC: perf keeps a process's old mappings after exec(), so a stray word in a chain can land in
+  one. pmuctl drops them.
+- STRAY: perf throws a whole chain away if a stray word in it looks like a context marker. pmuctl
+  keeps what comes before that word.
+- ALIAS: of several names for one address, each tool may choose another.
+"""
+import json
+import os
+import re
+import shutil
+import subprocess
+from collections import Counter
+
+import pytest
+
+from benchmarks._programs import PROGRAMS
+
+pytestmark = pytest.mark.skipif(not shutil.which("perf"), reason="perf is not installed")
+
+FRAME = re.compile(r"\s*([0-9a-f]+) (.+?)(?:\+0x([0-9a-f]+))? \((.*)\)")
+
+
+def perf(folder, *args):
+    return subprocess.run(["perf", *map(str, args)], cwd=folder, env={**os.environ, "HOME": folder},
+                          capture_output=True, text=True, errors="replace", check=True).stdout
+
+
+RECORDINGS = [
+    ("lua", "-g", "-e", "cpu-clock"),
+    ("gcc", "-g", "-z", "--sample-cpu", "-e", "cpu-clock"),
+    ("python", "-e", "cpu-clock,page-faults"),
+    ("python", "-e", "{cpu-clock,page-faults}:S"),
+]
+
+
+@pytest.fixture(scope="module", params=RECORDINGS, ids=" ".join)
+def recorded(request, tmp_path_factory):
+    folder, (program, *options) = tmp_path_factory.mktemp("perf"), request.param
+    try:
+        perf(folder, "record", "--no-bpf-event", "-o", "probe.data", "-e", "cpu-clock", "true")
+    except subprocess.CalledProcessError as error:
+        pytest.skip(f"perf cannot record here: {error.stderr}")
+    perf(folder, "record", "--no-bpf-event", "-F", "5000", "-o", "perf.data", *options, "--",
+         *PROGRAMS[program](0.5))
+    return folder
+
+
+def explain(ours, theirs, is_caller):
+    """Why two lines for one frame may differ, or None."""
+    address, name, offset, path = FRAME.fullmatch(ours).groups()
+    their_address, their_name, their_offset, their_path = FRAME.fullmatch(theirs).groups()
+    if path == "[unknown]" and is_caller:
+        return "EXEC"
+    if (address, path) != (their_address, their_path):
+        return None
+    if name.endswith("@plt") or their_name.endswith("@plt"):
+        return "PLT"
+    if is_caller and their_offset in ("0", None) and name != "[unknown]":
+        return "CALL"
+    return "ALIAS" if offset == their_offset else None
+
+
+def samples_of(text):
+    """(The line that describes it, its frames) for each sample."""
+    if "\n\t" in text:
+        return [(lines[0], lines[1:]) for lines in map(str.splitlines, text.split("\n\n")[:-1])]
+    return [(head, [frame]) for head, frame in
+            (re.fullmatch(r"(.*?\d+ +\S+: )(.*)", line).groups() for line in text.splitlines())]
+
+
+def paired_samples(pmuctl, folder, *options):
+    ours = pmuctl("script", "--no-inline", *options, cwd=folder).stdout
+    theirs = perf(folder, "script", "--no-inline", "-i", "perf.data", *options)
+    assert ours.count("\n") > 200
+    return zip(samples_of(ours), samples_of(theirs), strict=True)
+
+
+def function_of(frame):
+    _, name, _, path = FRAME.fullmatch(frame).groups()
+    return os.path.basename(path), name
+
+
+def named(symbol):
+    return re.sub(r"^(0x)?[0-9a-f]{16}$", "[unknown]", symbol)
+
+
+def perf_rows(folder, *options):
+    """Each event's name, and then its rows as lists of cells."""
+    text = perf(folder, "report", "-i", "perf.data", "--stdio", "--no-group", "--no-inline", "-g",
+                "none", "-t", "\t", *options)
+    for table in text.split("# Samples: ")[1:]:
+        for line in table.splitlines()[1:]:
+            if line and not line.startswith("#"):
+                *cells, symbol = map(str.strip, line.split("\t"))
+                yield table.split("'")[1], *cells, named(symbol[len("[.] "):])
+
+
+def test_script_prints_the_same_samples_and_stacks(pmuctl, recorded):
+    frames = Counter()
+    for (head, stack), (their_head, their_stack) in paired_samples(pmuctl, recorded):
+        assert head == their_head
+        if not their_stack:
+            frames["STRAY"] += 1
+            continue
+        for depth, (ours, theirs) in enumerate(zip(stack, their_stack, strict=True)):
+            frames["same" if ours == theirs else explain(ours, theirs, depth) or (ours, theirs)] += 1
+    assert set(frames) <= {"same", "PLT", "CALL", "EXEC", "STRAY", "ALIAS"}
+    assert frames["same"] > 0.9 * frames.total()
+
+
+def test_report_has_the_same_samples_per_symbol(pmuctl, recorded):
+    ours, theirs = Counter(), Counter()
+    for event in json.loads(pmuctl("report", "--json", cwd=recorded).stdout)["events"]:
+        for row in event["rows"]:
+            ours[event["name"], row["comm"], row["dso"], named(row["symbol"])] += row["samples"]
+    for event, _, count, *place in perf_rows(recorded, "-n", "--no-children", "-s", "comm,dso,sym"):
+        theirs[(event, *place)] += int(count)
+
+    for (head, (frame,)), (_, (their_frame,)) in paired_samples(pmuctl, recorded, "-G"):
+        if frame != their_frame and explain(frame, their_frame, is_caller=False):
+            origin = head.split()[-1].removesuffix(":"), head[:16].strip()
+            theirs[(*origin, *function_of(their_frame))] -= 1
+            theirs[(*origin, *function_of(frame))] += 1
+    assert ours == theirs
+
+
+@pytest.mark.parametrize("recorded", RECORDINGS[:1], indirect=True, ids=" ".join)
+def test_report_has_the_same_children(pmuctl, recorded):
+    event, = json.loads(pmuctl("report", "--json", "--children", "--no-inline", "-s", "dso,symbol",
+                               cwd=recorded).stdout)["events"]
+    ours = {(row["dso"], row["symbol"]): 100 * row["children_period"] / event["period"]
+            for row in event["rows"]}
+    theirs = {(dso, symbol): float(share.rstrip("%")) for _, share, _, dso, symbol in
+              perf_rows(recorded, "--children", "-s", "dso,sym")}
+    # The frames that the test of script explains.
+    differing = {function_of(frame) for (_, stack), (_, their_stack) in paired_samples(pmuctl, recorded)
+                 for frame in set(stack) ^ set(their_stack)}
+    compared = [key for key in theirs if key[0] == "lua" and key not in differing and key[1] != "[unknown]"]
+    assert len(compared) > 30
+    assert [ours[key] for key in compared] == pytest.approx([theirs[key] for key in compared], abs=0.006)
