@@ -59,8 +59,7 @@ static ssize_t read_fully(int fd, void *to, size_t size)
 	size_t done = 0;
 	ssize_t got = 1;
 
-	while (done < size &&
-	       (got = TEMP_FAILURE_RETRY(read(fd, (u8 *)to + done, size - done))) > 0)
+	while (done < size && (got = read(fd, (u8 *)to + done, size - done)) > 0)
 		done += got;
 	return got < 0 ? got : (ssize_t)done;
 }

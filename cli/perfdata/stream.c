@@ -271,7 +271,7 @@ static int stream_cut(struct reader *reader, struct stream *stream)
 static ssize_t read_pipe(struct reader *reader)
 {
 	size_t room = stream_make_room(reader, &reader->outer);
-	ssize_t size = TEMP_FAILURE_RETRY(read(reader->fd, (u8 *)reader->outer.end, room));
+	ssize_t size = read(reader->fd, (u8 *)reader->outer.end, room);
 
 	if (size < 0) {
 		log_error("cannot read %s: %s", reader->recording->path, strerror(errno));

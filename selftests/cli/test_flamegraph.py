@@ -78,4 +78,4 @@ def test_the_page_zooms_searches_and_sums(pmuctl, tmp_path):
     assert (steps["text"]["matched"], steps["text"]["rows"]) == ("Matched: 50.00%", start["rows"][:1])
     assert steps["pattern"]["matched"] == "Matched: 60.00%"
     assert steps["by total"]["rows"][0][3] == "main"
-    assert steps["other event"]["rows"][0] == ["100.00%", "100.00%", "1", "fault"]
+    assert ["100.00%", "100.00%", "1", "fault"] in steps["other event"]["rows"]

@@ -73,7 +73,7 @@ def samples_of(text):
     if "\n\t" in text:
         return [(lines[0], lines[1:]) for lines in map(str.splitlines, text.split("\n\n")[:-1])]
     return [(head, [frame]) for head, frame in
-            (re.fullmatch(r"(.*?\d+ +\S+: )(.*)", line).groups() for line in text.splitlines())]
+            (re.fullmatch(r"(.*?\.\d+: +\d+ +\S+: )(.*)", line).groups() for line in text.splitlines())]
 
 
 def paired_samples(pmuctl, folder, *options):
