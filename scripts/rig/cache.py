@@ -23,7 +23,7 @@ _in_use: dict[Path, int] = {}
 
 
 def entry(name: str, inputs: Iterable[Input], build: Callable[[Path], object],
-          keep: int = 2) -> Path:
+          keep: int = 2, announce: bool = True) -> Path:
     """Returns the folder that build(folder) filled, once, for these inputs.
 
     A Path stands for its content (a file or a whole folder), a str for itself: to depend on
@@ -35,7 +35,8 @@ def entry(name: str, inputs: Iterable[Input], build: Callable[[Path], object],
     if not stamp.exists():
         with locked(home / "lock", waiting_for=name):
             if not stamp.exists():
-                say(f"preparing {name}")
+                if announce:
+                    say(f"preparing {name}")
                 shutil.rmtree(product, ignore_errors=True)
                 product.mkdir()
                 build(product)

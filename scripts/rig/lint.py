@@ -11,8 +11,8 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
-from . import cli, debian, product
-from .host import ROOT, Word, install, run
+from . import cache, cli, debian, product
+from .host import ROOT, RigError, Word, install, run
 from .target import UsageError
 from .targets import TARGETS
 
@@ -31,7 +31,7 @@ _CHECKPATCH_IGNORED_OUTSIDE_KERNEL = [
     "STRNCPY", "STRLCPY", "SSCANF_TO_KSTRTO", "NAKED_SSCANF", "ARRAY_SIZE", "AVOID_EXTERNS",
     "USE_NEGATIVE_ERRNO", "ENOSYS", "PREFER_FALLTHROUGH", "SYMBOLIC_PERMS", "CONST_STRUCT",
     "MACRO_WITH_FLOW_CONTROL", "COMPLEX_MACRO", "MULTISTATEMENT_MACRO_USE_DO_WHILE",
-    "LINE_SPACING", "MACRO_ARG_UNUSED", "INLINE", "FUNCTION_ARGUMENTS",
+    "LINE_SPACING", "MACRO_ARG_UNUSED", "INLINE", "FUNCTION_ARGUMENTS", "EMBEDDED_FUNCTION_NAME",
 ]
 
 Check = Callable[[], str]  # returns its findings
@@ -83,6 +83,20 @@ def _clang_format(files: list[Path]) -> str:
     return re.sub(r"code should be clang-formatted.*\n.*\n.*", "run clang-format -i on it", found)
 
 
+def _clang_tidy(path: Path, flags: list[str]) -> str:
+    """It is slow, so a pass is remembered for as long as the file and its headers stay the same."""
+    def check(_: Path) -> None:
+        if findings := _findings("clang-tidy", "--quiet", path, "--", *flags):
+            raise RigError(findings)
+    try:
+        names = run("cc", "-MM", *flags, path, cwd=ROOT).replace("\\", "").split()[1:]
+        cache.entry("clang-tidy", [*flags, *[ROOT / name for name in [".clang-tidy", *names]]],
+                    check, keep=500, announce=False)
+    except RigError as error:
+        return "".join(re.findall(r"^\S+ error: .*\n", str(error), re.M)) or f"{error}\n"
+    return ""
+
+
 def _driver(target: str) -> str:
     """Compiles the driver with the kernel's extra warnings and sparse."""
     with tempfile.TemporaryDirectory() as scratch:
@@ -110,7 +124,7 @@ def _c_checks(files: list[Path]) -> Iterator[Check]:
     if sources := [path for path in cli_files if path.suffix == ".c"]:
         flags = run("make", "-s", "print-cppflags", cwd=ROOT).splitlines()
         for path in sources:
-            yield partial(_findings, "clang-tidy", "--quiet", path, "--", *flags)
+            yield partial(_clang_tidy, path, flags)
 
 
 def _checks(files: list[Path]) -> Iterator[Check]:
