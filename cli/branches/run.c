@@ -2,7 +2,6 @@
 #include "branches/run.h"
 
 #include <errno.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/log.h"
@@ -10,54 +9,24 @@
 #include "branches/kernel.h"
 #include "branches/store.h"
 #include "measure/workload.h"
+#include "perfdata/write.h"
 
-struct output {
-	const char *path;
-	char *draft; /* takes the path's place once it is whole; NULL for a device, pipe or link */
-	FILE *file;
-};
-
-static int output_fail(const struct output *output)
+static int publish(struct writer *writer, const struct sites *sites)
 {
-	log_error("cannot write %s: %s", output->path, strerror(errno));
-	return -EIO;
-}
+	FILE *file = fdopen(dup(writer->fd), "w");
+	bool failed = !file;
 
-static int output_open(struct output *output)
-{
-	struct stat status;
-
-	if (lstat(output->path, &status) || S_ISREG(status.st_mode))
-		output->draft = must_format("%s.%d", output->path, getpid());
-	output->file = output->draft ? fopen(output->draft, "wxe") : fopen(output->path, "ae");
-	return output->file ? 0 : output_fail(output);
-}
-
-static int output_commit(const struct output *output, const struct sites *sites)
-{
-	char *old = must_format("%s.old", output->path);
-	struct stat status;
-	bool failed = false;
-
-	if (!fstat(fileno(output->file), &status) && S_ISREG(status.st_mode))
-		failed = ftruncate(fileno(output->file), 0);
-	store_write(output->file, sites);
-	failed = failed || fflush(output->file) || ferror(output->file);
-	if (!failed && output->draft)
-		failed = (rename(output->path, old) && errno != ENOENT) ||
-			 rename(output->draft, output->path);
-	free(old);
-	return failed ? output_fail(output) : 0;
-}
-
-static void output_close(struct output *output)
-{
-	if (output->file) {
-		fclose(output->file);
-		if (output->draft)
-			unlink(output->draft);
+	if (file) {
+		store_write(file, sites);
+		failed = ferror(file);
+		failed |= !!fclose(file);
 	}
-	free(output->draft);
+	if (failed) {
+		log_error("cannot write %s: %s", writer->path, strerror(errno));
+		return -EIO;
+	}
+	writer_publish(writer);
+	return 0;
 }
 
 static int run_watching_kernel(const struct branches_run *run, struct workload *workload,
@@ -77,7 +46,8 @@ static int run_watching_kernel(const struct branches_run *run, struct workload *
 			tracer_stop(&tracer);
 		err = err ?: kernel_collect(tracefs, &before, sites);
 		if (FULL_BUILD && run->trace)
-			err = tracer_finish(&tracer, stdout) ?: err;
+			err = tracer_finish(&tracer, workload->output_to_stderr ? stderr : stdout) ?:
+				      err;
 	}
 	kernel_snapshot_free(&before);
 	return err;
@@ -97,7 +67,7 @@ static void summarise(const struct sites *sites, const char *path)
 }
 
 static int record(const struct branches_run *run, struct workload *workload,
-		  const struct area *area, const struct output *output)
+		  const struct area *area, struct writer *writer)
 {
 	struct sites sites = { 0 };
 	int err = workload_prepare(workload);
@@ -111,10 +81,10 @@ static int record(const struct branches_run *run, struct workload *workload,
 		err = area_collect(area, &sites);
 	if (!err) {
 		sites_merge(&sites);
-		err = output_commit(output, &sites);
+		err = publish(writer, &sites);
 	}
 	if (!err)
-		summarise(&sites, output->path);
+		summarise(&sites, writer->path);
 	sites_free(&sites);
 	return err;
 }
@@ -123,15 +93,16 @@ int branches_record(const struct branches_run *run)
 {
 	char *environment[2] = { 0 };
 	struct workload workload = { .argv = run->argv, .environment = environment };
-	struct output output = { run->output };
+	struct writer writer = { run->output };
 	struct area area;
 	int err;
 
 	if (workload_init(&workload) || area_open(&area))
 		return EXIT_FAILURE;
 	environment[0] = area.setting;
-	err = output_open(&output) ?: record(run, &workload, &area, &output);
-	output_close(&output);
+	workload.output_to_stderr = !strcmp(run->output, "-");
+	err = writer_open(&writer) ?: record(run, &workload, &area, &writer);
+	writer_close(&writer);
 	area_close(&area);
 	return workload_pass_status(&workload) ?: !!err;
 }

@@ -176,7 +176,12 @@ def test_record_loses_no_earlier_recording(pmuctl, tmp_path):
 
 def test_record_checks_its_output_before_it_runs(pmuctl, tmp_path):
     result = pmuctl("branches", "record", "-o", "no/folder", "--", "touch", "ran", status=1)
-    assert "cannot write no/folder" in result.stderr and not os.listdir(tmp_path)
+    assert "no/folder" in result.stderr and not os.listdir(tmp_path)
+
+
+def test_a_recording_can_go_down_a_pipe(pmuctl):
+    result = pmuctl("branches", "record", "-o", "-", "--", "echo", "its own words")
+    assert result.stdout == recording() and "its own words" in result.stderr
 
 
 def test_odd_file_names_survive_the_recording(pmuctl, tmp_path):
