@@ -6,6 +6,7 @@
 #include <linux/hrtimer.h>
 #include <linux/perf_event.h>
 #include <linux/sched.h>
+#include <linux/syscore_ops.h>
 #include <linux/version.h>
 
 #define PMU_KERNEL_SINCE(major, minor) (LINUX_VERSION_CODE >= KERNEL_VERSION(major, minor, 0))
@@ -45,6 +46,21 @@ static inline void pmu_hrtimer_setup(struct hrtimer *timer,
 }
 #else
 #define pmu_hrtimer_setup hrtimer_setup
+#endif
+
+/* Kbuild looks this one up, as it changed in the middle of the 6.12 series. */
+#ifdef PMU_SYSCORE_TAKES_DATA
+#define PMU_SYSCORE_ARGUMENT void *data
+static inline void pmu_register_syscore(struct syscore_ops *ops)
+{
+	static struct syscore syscore;
+
+	syscore.ops = ops;
+	register_syscore(&syscore);
+}
+#else
+#define PMU_SYSCORE_ARGUMENT void
+#define pmu_register_syscore register_syscore_ops
 #endif
 
 #ifndef __uninitialized

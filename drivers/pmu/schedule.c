@@ -5,7 +5,7 @@
  */
 #include "counter.h"
 
-DEFINE_PER_CPU_ALIGNED(struct pmu_cpu, pmu_cpus);
+DEFINE_PER_CPU(struct pmu_cpu, pmu_cpus);
 
 static __always_inline void pause_counters(struct pmu_cpu *cpu)
 {

@@ -4,7 +4,6 @@
 
 #include <linux/module.h>
 #include <linux/platform_device.h>
-#include <linux/syscore_ops.h>
 
 #include <asm/cpu.h>
 
@@ -50,15 +49,20 @@ static void attach_interrupt(struct pmu_cpu *cpu)
 		godson.hw.irq = irq;
 }
 
-static int suspend_counters(void)
+static int suspend_counters(PMU_SYSCORE_ARGUMENT)
 {
 	pmu_cpu_suspend();
 	return 0;
 }
 
+static void resume_counters(PMU_SYSCORE_ARGUMENT)
+{
+	pmu_cpu_resume();
+}
+
 static struct syscore_ops power_ops = {
 	.suspend = suspend_counters,
-	.resume = pmu_cpu_resume,
+	.resume = resume_counters,
 };
 
 static int __init godson_pmu_init(void)
@@ -86,7 +90,7 @@ static int __init godson_pmu_init(void)
 
 	error = pmu_device_register(&godson);
 	if (!error)
-		register_syscore_ops(&power_ops);
+		pmu_register_syscore(&power_ops);
 	else if (godson.hw.irq)
 		free_irq(godson.hw.irq, cpu);
 	return error;
