@@ -23,7 +23,7 @@ def programs(target: Target, sources: Path = SOURCES) -> Path:
     def build(out: Path) -> None:
         folder = out / sources.name
         run("make", "-s", JOBS, "-C", SOURCES, f"FROM={sources}", f"O={folder}", f"CC={compiler}",
-            f"KERNEL_SOURCE={debian.linux_source()}", "CFLAGS=-O2 -s")
+            f"KERNEL_SOURCE={debian.linux_source()}", f"CFLAGS=-O2 -s -ffile-prefix-map={sources}/=")
         shutil.rmtree(folder / "lib")
     inputs = [SOURCES / "Makefile", SOURCES / "lib", *sorted(sources.glob("*.[ch]"))]
     return cache.entry("selftests", [compiler, str(sources.name), *inputs], build,

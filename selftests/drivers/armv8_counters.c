@@ -61,7 +61,7 @@ TEST(long_cycles_can_be_sampled)
 	fd = event_open(attr, -1);
 	ring = ring_map(fd, attr.sample_type);
 	count = event_count_spin(fd, loops_for_ms(300));
-	EXPECT_WITHIN(2, count / attr.sample_period, ring_drain(&ring).count);
+	EXPECT_SAMPLED(count, attr.sample_period, ring_drain(&ring));
 }
 
 TEST(every_event_counter_passes_32_bits)

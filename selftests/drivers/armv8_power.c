@@ -115,7 +115,7 @@ TEST_F(power, task_samples)
 	RUN_ROUNDS();
 	event_disable(fd);
 	EXPECT_WITHIN(TOLERANCE(1, 30), ROUNDS * cycles, event_count(fd));
-	EXPECT_WITHIN(2, event_count(fd) / PERIOD, ring_drain(&ring).count);
+	EXPECT_SAMPLED(event_count(fd), PERIOD, ring_drain(&ring));
 }
 
 /* Unlike a task's, these events are on the counters when the core goes down. */
@@ -141,7 +141,7 @@ TEST_F(power, cpu_counts_and_samples)
 		EXPECT_WITHIN(50, ROUNDS * self->loops * SPIN_INSTRUCTIONS, event_count(counting));
 	else
 		EXPECT_ROUNDS_COUNT(self->loops, event_count(counting));
-	EXPECT_WITHIN(2, event_count(sampling) / PERIOD, ring_drain(&ring).count);
+	EXPECT_SAMPLED(event_count(sampling), PERIOD, ring_drain(&ring));
 }
 
 /* The read dies of SIGILL unless access is back. */

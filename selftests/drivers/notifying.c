@@ -5,7 +5,6 @@
 #include <poll.h>
 #include <signal.h>
 #include <sys/ioctl.h>
-#include <sys/klog.h>
 #include <sys/syscall.h>
 
 #include "selftest.h"
@@ -13,7 +12,6 @@
 #define PERIOD 2000000
 
 #define SIGTRAP_FROM_PERF 6 /* TRAP_PERF, which not every C library names */
-#define SYSLOG_READ_ALL	  3
 
 static volatile sig_atomic_t signals[8]; /* by si_code */
 
@@ -56,37 +54,49 @@ TEST(poll_wakes_after_the_asked_samples)
 
 TEST(sigio_comes_with_each_sample)
 {
-	int fd = event_open(sampling_attr(EVENT_CYCLES, PERIOD), -1);
+	struct perf_event_attr attr = sampling_attr(EVENT_CYCLES, PERIOD);
+	int fd = event_open(attr, -1);
+	struct ring ring = ring_map(fd, attr.sample_type);
+	struct samples samples;
 	uint64_t count;
 
 	ask_for_sigio(fd);
 	count = event_count_spin(fd, loops_for_ms(500));
-	EXPECT_WITHIN(TOLERANCE(2, 10), count / PERIOD, signals[POLL_IN]);
+	samples = ring_drain(&ring);
+	EXPECT_SAMPLED(count, PERIOD, samples);
+	EXPECT_WITHIN(TOLERANCE(0, 10), samples.count, signals[POLL_IN]);
 	EXPECT_EQ(0, signals[POLL_HUP]);
 }
 
 TEST(refresh_stops_after_that_many_samples)
 {
 	struct perf_event_attr attr = sampling_attr(EVENT_CYCLES, PERIOD);
-	uint64_t loops = loops_for_ms(100);
+	uint64_t loops = loops_for_ms(100), weight = 0;
 	int fd = event_open(attr, -1);
 	struct ring ring = ring_map(fd, attr.sample_type);
 
 	ask_for_sigio(fd);
 	for (int round = 1; round <= 3; round++) {
+		struct samples samples;
+
 		event_ioctl(fd, PERF_EVENT_IOC_REFRESH, 5);
 		spin(loops);
-		EXPECT_EQ(5, ring_drain(&ring).count);
+		samples = ring_drain(&ring);
+		weight += samples.weight;
+		EXPECT_EQ(5, samples.count);
 		EXPECT_EQ(4 * round, signals[POLL_IN]);
 		EXPECT_EQ(round, signals[POLL_HUP]);
-		EXPECT_WITHIN(10, 5ULL * round * PERIOD, event_count(fd));
+		EXPECT_BETWEEN(weight, event_count(fd), weight + PERIOD);
 	}
 }
 
 TEST(sigtrap_works_or_a_module_refuses_it)
 {
 	struct perf_event_attr attr = sampling_attr(EVENT_CYCLES, PERIOD);
+	struct samples samples;
+	struct ring ring;
 	uint64_t count;
+	int fd;
 
 	attr.sigtrap = 1;
 	attr.remove_on_exec = 1;
@@ -96,8 +106,12 @@ TEST(sigtrap_works_or_a_module_refuses_it)
 		return;
 	}
 	catch_signal(SIGTRAP);
-	count = event_count_spin(event_open(attr, -1), loops_for_ms(500));
-	EXPECT_WITHIN(TOLERANCE(2, 10), count / PERIOD, signals[SIGTRAP_FROM_PERF]);
+	fd = event_open(attr, -1);
+	ring = ring_map(fd, attr.sample_type);
+	count = event_count_spin(fd, loops_for_ms(500));
+	samples = ring_drain(&ring);
+	EXPECT_SAMPLED(count, PERIOD, samples);
+	EXPECT_WITHIN(TOLERANCE(0, 10), samples.count, signals[SIGTRAP_FROM_PERF]);
 }
 
 static int bpf(int command, union bpf_attr *attr)
@@ -159,38 +173,20 @@ static int load_program(int map)
 	return fd;
 }
 
-static bool driver_logged(const char *word)
-{
-	static char log[1 << 20];
-
-	klogctl(SYSLOG_READ_ALL, log, sizeof(log) - 1);
-	for (char *line = strtok(log, "\n"); line; line = strtok(NULL, "\n")) {
-		if (strstr(line, "pmuctl") && strstr(line, word))
-			return true;
-	}
-	return false;
-}
-
-TEST(bpf_program_runs_or_the_event_stops_loudly)
+TEST(bpf_program_runs_and_can_drop_samples)
 {
 	struct perf_event_attr attr = sampling_attr(EVENT_CYCLES, PERIOD);
-	int fd = event_open(attr, -1), map = create_tally();
-	struct ring ring = ring_map(fd, attr.sample_type);
-	uint64_t loops = loops_for_ms(500);
-	struct reading reading;
+	int map = create_tally(), fd;
+	struct ring ring;
+	uint64_t count;
 
 	SKIP_UNLESS(map >= 0 || errno != ENOSYS, "this kernel has no BPF");
+	attr.sample_type = PERF_SAMPLE_IP;
+	fd = event_open(attr, -1);
+	ring = ring_map(fd, attr.sample_type);
 	event_ioctl(fd, PERF_EVENT_IOC_SET_BPF, load_program(map));
-	event_enable(fd);
-	spin(loops);
-	if (pmu.module && read(fd, &reading, sizeof(reading)) == 0) {
-		TH_LOG("the event stopped with an error");
-		EXPECT_TRUE(driver_logged("BPF"));
-		EXPECT_EQ(0, ring_drain(&ring).count);
-		return;
-	}
-	event_disable(fd);
-	EXPECT_WITHIN(2, event_count(fd) / PERIOD, read_tally(map));
+	count = event_count_spin(fd, loops_for_ms(500));
+	EXPECT_WITHIN(2, count / PERIOD, read_tally(map));
 	EXPECT_EQ((read_tally(map) + 1) / 2, ring_drain(&ring).count);
 }
 

@@ -54,8 +54,8 @@ TEST_F(counter, samples_match_count_and_fall_in_the_loop)
 	struct samples samples = ring_drain(&ring);
 
 	ASSERT_GT(count, 100ULL * PERIOD);
-	EXPECT_WITHIN(2, count / PERIOD, samples.count);
-	EXPECT_EQ(samples.count * PERIOD, samples.weight);
+	EXPECT_SAMPLED(count, PERIOD, samples);
+	EXPECT_GT(samples.count, 100);
 	EXPECT_IN_SPIN(samples);
 }
 
@@ -87,7 +87,7 @@ TEST_F(counter, period_carries_over_switches)
 		usleep(100);
 	}
 	event_disable(fd);
-	EXPECT_WITHIN(2, event_count(fd) / PERIOD, ring_drain(&ring).count);
+	EXPECT_SAMPLED(event_count(fd), PERIOD, ring_drain(&ring));
 }
 
 TEST_F(counter, period_longer_than_the_counter)
@@ -119,7 +119,7 @@ TEST_F(counter, period_can_change_while_running)
 	spin(loops);
 	event_disable(fd);
 	EXPECT_WITHIN(TOLERANCE(0.01, 20), 10 * before, event_count(fd) - before);
-	EXPECT_WITHIN(2, (event_count(fd) - before) / PERIOD, ring_drain(&ring).count);
+	EXPECT_SAMPLED(event_count(fd) - before, PERIOD, ring_drain(&ring));
 }
 
 TEST(sampling_leaves_the_neighbour_exact)
@@ -143,7 +143,7 @@ TEST(cpu_event_samples)
 	uint64_t count = event_count_spin(fd, loops_for_ms(300));
 	struct samples samples = ring_drain(&ring);
 
-	EXPECT_WITHIN(2, count / PERIOD, samples.count);
+	EXPECT_SAMPLED(count, PERIOD, samples);
 	EXPECT_IN_SPIN(samples);
 }
 
@@ -170,7 +170,7 @@ TEST(inherited_event_samples_children)
 	wait_for_success(child);
 	samples = ring_drain(&ring);
 	ASSERT_GT(samples.count, 50);
-	EXPECT_WITHIN(2, event_count(fd) / PERIOD, samples.count);
+	EXPECT_SAMPLED(event_count(fd), PERIOD, samples);
 	EXPECT_IN_SPIN(samples);
 }
 

@@ -47,9 +47,13 @@ TEST(throttling_is_visible)
 {
 	struct perf_event_attr attr = sampling_attr(EVENT_CYCLES, SHORTEST_PERIOD);
 	uint64_t dropped = samples_dropped();
-	int fd = event_open(attr, -1);
-	struct ring ring = ring_map(fd, attr.sample_type);
+	struct ring ring;
+	int fd;
 
+	/* Given a period field, the timer would fold periods together and drop nothing. */
+	attr.sample_type = PERF_SAMPLE_IP;
+	fd = event_open(attr, -1);
+	ring = ring_map(fd, attr.sample_type);
 	event_count_spin(fd, loops_for_ms(FLOOD_MS));
 	EXPECT_GT(ring_drain(&ring).throttles + samples_dropped() - dropped, 0);
 }
@@ -98,7 +102,7 @@ TEST(sampling_resumes_after_throttling)
 	before = event_count(fd);
 	spin(20 * loops);
 	event_disable(fd);
-	EXPECT_WITHIN(2, (event_count(fd) - before) / period, ring_drain(&ring).count);
+	EXPECT_SAMPLED(event_count(fd) - before, period, ring_drain(&ring));
 	EXPECT_EQ(dropped, samples_dropped());
 }
 

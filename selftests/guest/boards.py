@@ -18,9 +18,9 @@ _FREE_PHANDLE = 0x100
 
 
 class _Tree:
-    def __init__(self, folder, cpus):
-        self.path, self.cpus = folder / "board.dtb", cpus
-        guest.device_tree(TARGETS["arm64-mainline"], Job(smp=cpus), self.path)
+    def __init__(self, folder, cpus, machine=()):
+        self.path, self._machine = folder / "board.dtb", {"smp": cpus, "machine": machine}
+        guest.device_tree(TARGETS["arm64-mainline"], Job(**self._machine), self.path)
 
     def get(self, node, name):
         return [int(cell) for cell in run("fdtget", "-tu", self.path, node, name).split()]
@@ -37,7 +37,7 @@ class _Tree:
         return [self.get(f"/cpus/cpu@{cpu}", "phandle")[0] for cpu in cpus]
 
     def options(self, **more):
-        return {"dtb": self.path, "smp": self.cpus, **more}
+        return {"dtb": self.path, **self._machine, **more}
 
 
 def _spi_node(tree, node, compatible, cpus):
@@ -120,8 +120,11 @@ def swapped_spis(folder, cpus=2):
 
 
 def deep_idle(folder, cpus=1):
-    """An idle state in which the kernel expects the core to lose its registers."""
-    tree = _Tree(folder, cpus)
+    """An idle state in which the kernel expects the core to lose its registers.
+
+    With a GICv2, since Linux shuts a GICv3 down for such a state and QEMU then never wakes up.
+    """
+    tree = _Tree(folder, cpus, ["gic-version=2"])
     tree.set("/cpus/idle-states", entry_method="psci")
     tree.set("/cpus/idle-states/cpu-off", compatible="arm,idle-state", phandle=[_FREE_PHANDLE],
              entry_latency_us=[10], exit_latency_us=[10], min_residency_us=[50],

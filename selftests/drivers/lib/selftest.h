@@ -38,6 +38,18 @@
 			       exact_ + (around) + noise_);                        \
 	} while (0)
 
+/* One sample for each period, within 2%. The timer may fold several periods into one sample. */
+#define EXPECT_SAMPLED(events, period, samples)                                \
+	do {                                                                   \
+		const struct samples all_ = (samples);                         \
+                                                                               \
+		EXPECT_WITHIN(2, events, all_.weight);                         \
+		if (pmu.timer)                                                 \
+			EXPECT_BETWEEN(1, all_.count, all_.weight / (period)); \
+		else                                                           \
+			EXPECT_WITHIN(2, (events) / (period), all_.count);     \
+	} while (0)
+
 /* Only our driver gives reasons. Each test is a new process, so none sees an earlier one's. */
 #define EXPECT_REFUSED(error, attr, leader, word)                            \
 	do {                                                                 \

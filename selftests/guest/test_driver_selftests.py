@@ -1,0 +1,69 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""The programs of selftests/drivers on each target. On the kernel's driver they test the tests."""
+import re
+
+import pytest
+
+import boards
+from rig import selftests
+from rig.targets import TARGETS
+from tap import Boot, Run, each_case
+
+SHARED = [Run(name) for name in ("counting", "groups", "sampling", "throttling", "notifying",
+                                 "refusals")]
+ARMV8 = [*SHARED, Run("armv8_counters"), Run("armv8_refusals"), Run("armv8_rdpmc")]
+
+NO_CHAIN = "does not emulate CHAIN"
+CYCLES_ONLY = "the timer samples only cycles"
+GODSON2E_SKIPS = ["counted twice at once", "has no BPF"]
+
+MODE = "cat /sys/bus/event_source/devices/*/pmuctl/overflow_mode"
+
+
+def armv8_boot(name, target, may_skip=(), idle=True, **options):
+    """The CPU loses its PMU's registers when it suspends and, with `idle`, whenever it idles."""
+    def board(folder):
+        module = TARGETS[target].build_module(selftests.SOURCES / "module")
+        return {**(boards.deep_idle(folder) if idle else {}), "add": [module]}
+    power = Run("armv8_power", only="idle|suspend" if idle else "suspend")
+    return Boot(name, target, [*ARMV8, power, Run("stress")], board=board,
+                before="insmod pmu_scramble.ko", after=f"{MODE} || true",
+                may_skip=[NO_CHAIN, *may_skip], **options)
+
+
+def godson2e_boot(name, target, may_skip=(), **options):
+    return Boot(name, target, [*SHARED, Run("stress")], after=MODE,
+                may_skip=[*GODSON2E_SKIPS, *may_skip], **options)
+
+
+MODES = {
+    armv8_boot("mainline", "arm64-mainline", ["the kernel's own driver"]): "",
+    armv8_boot("arm64", "arm64"): "interrupt",
+    armv8_boot("arm64-6.1", "arm64-6.1"): "interrupt",
+    armv8_boot("arm64-timer", "arm64", module_args=["force_timer=1"]): "timer",
+    armv8_boot("builtin", "arm64-builtin"): "interrupt",
+    armv8_boot("builtin-nmi", "arm64-builtin", idle=False,
+               append=["irqchip.gicv3_pseudo_nmi=1"]): "nmi",
+    armv8_boot("builtin-timer", "arm64-builtin", module_args=["force_timer=1"]): "timer",
+    godson2e_boot("godson2e", "godson2e"): "interrupt",
+    godson2e_boot("godson2e-builtin", "godson2e", kernel="builtin"): "interrupt",
+    godson2e_boot("godson2e-timer", "godson2e", [CYCLES_ONLY],
+                  module_args=["force_timer=1"]): "timer",
+}
+
+
+@each_case(*MODES)
+def test_selftest(case):
+    case.check()
+
+
+@pytest.mark.parametrize("boot", [boot for boot, mode in MODES.items() if mode], ids=str)
+def test_overflow_mode(boot):
+    assert boot.output("after").strip() == MODES[boot]
+
+
+@pytest.mark.parametrize("boot", [boot for boot, mode in MODES.items() if mode], ids=str)
+def test_every_refusal_has_a_sentence_for_a_reason(boot):
+    reasons = re.findall(r":reason: (.*)", boot.result.stdout)
+    assert len(reasons) >= 4
+    assert all(len(reason.split()) >= 4 for reason in reasons), reasons
