@@ -39,9 +39,9 @@
 	} while (0)
 
 /* One sample for each period, within 2%. The timer may fold several periods into one sample. */
-#define EXPECT_SAMPLED(events, period, samples)                                \
+#define EXPECT_SAMPLED(events, period, drained)                                \
 	do {                                                                   \
-		const struct samples all_ = (samples);                         \
+		const struct samples all_ = (drained);                         \
                                                                                \
 		EXPECT_WITHIN(2, events, all_.weight);                         \
 		if (pmu.timer)                                                 \
