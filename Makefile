@@ -72,13 +72,10 @@ modules: $(BUILD)/driver-source
 	$(MAKE) -C $(KDIR) M=$(abspath $(BUILD)/modules) modules
 	find $(BUILD)/modules -name '*.ko' -exec cp {} $(BUILD) ';'
 
-$(BUILD)/man/pmuctl.1: $(BUILD)/pmuctl scripts/gen-manual
-	$(PYTHON) scripts/gen-manual $< $(@D)
-
-install: $(BUILD)/pmuctl $(BUILD)/man/pmuctl.1
+install: $(BUILD)/pmuctl
 	install -D $(BUILD)/pmuctl "$(DESTDIR)$(PREFIX)/bin/pmuctl"
 	install -D -m644 include/pmu/branch.h "$(DESTDIR)$(PREFIX)/include/pmu/branch.h"
-	install -D -m644 -t "$(DESTDIR)$(PREFIX)/share/man/man1" $(BUILD)/man/*.1
+	umask 022 && $(PYTHON) scripts/gen-manual $< "$(DESTDIR)$(PREFIX)/share/man/man1"
 	install -D -m644 scripts/packaging/completion.bash \
 		"$(DESTDIR)$(PREFIX)/share/bash-completion/completions/pmuctl"
 
