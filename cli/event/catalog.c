@@ -13,7 +13,7 @@
 #include "event/metric.h"
 #include "event/tracepoint.h"
 
-#define NOT_IMPLEMENTED "this CPU does not have it"
+#define NOT_IMPLEMENTED "not on this CPU"
 
 static const char kind_words[][32] = {
 	[CATALOG_HARDWARE] = "hw hardware",
@@ -54,7 +54,7 @@ static void offer(const struct catalog_query *query, const struct catalog_entry 
 
 	for (char *const *filter = query->filters; *filter && !wanted; filter++)
 		wanted = filter_matches(*filter, entry);
-	if (wanted && (!entry->obstacle || query->with_unsupported))
+	if (wanted && (!entry->obstacle || entry->expected || query->with_unsupported))
 		query->visit(query->context, entry);
 }
 
@@ -145,6 +145,7 @@ static void walk_table_events(const struct catalog_query *query, struct pmu *pmu
 
 		snprintf(encoding, sizeof(encoding), "event=0x%02x", known->code);
 		entry.encoding = encoding;
+		entry.expected = listed && pmu->table->id_words;
 		entry.pmu = pmu->path ? pmu->name : NULL;
 		entry.cpu = table_text(pmu->table->name);
 		if (!pmu_has_event(pmu, known, listed))

@@ -23,6 +23,7 @@ struct catalog_entry {
 	const char *encoding;  /* terms of the PMU, or the raw event behind a generic one */
 	const char *formula, *groups, *scale_unit;
 	const char *obstacle; /* why it cannot be measured; NULL if it can */
+	bool expected;	      /* the core's table lists it, so it is shown even with an obstacle */
 	u32 counters, minimum_period;
 };
 

@@ -57,10 +57,17 @@ const struct table_event *generic_find(const char *name)
 			       cache | MAX(operation, 0) << 8 | MAX(result, 0) << 16, NULL);
 }
 
+/* Every real Arm core has this event. An emulator borrows a core's MIDR, and would count zeroes. */
+static bool is_emulated(struct pmu *pmu)
+{
+	return pmu->midr && !pmu_find_event(pmu, "l1d_cache");
+}
+
 bool pmu_has_event(struct pmu *pmu, const struct table_event *known, bool listed)
 {
-	return known->in_sysfs && pmu->path ? !!pmu_find_event(pmu, table_text(known->name)) :
-					      listed;
+	if (known->in_sysfs && pmu->path)
+		return pmu_find_event(pmu, table_text(known->name));
+	return listed && !is_emulated(pmu);
 }
 
 s64 generic_code(struct pmu *pmu, u32 type, u64 config)
@@ -133,6 +140,11 @@ static char *explain_lack(struct pmu *pmu, const struct table_event *known)
 		return must_format(
 			"this CPU does not implement %s: the driver of %s does not list it", name,
 			pmu->name);
+	if (is_emulated(pmu))
+		return must_format(
+			"this CPU is emulated, or a hypervisor filters its events, so %s "
+			"would count nothing\nto try all the same, ask for r%x",
+			name, known->code);
 	if (pmu->table->id_words)
 		return must_format("%s cannot count %s (0x%x)", table_text(pmu->table->name), name,
 				   known->code);

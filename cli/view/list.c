@@ -83,7 +83,7 @@ static void print_text(struct listing *listing, const struct catalog_entry *entr
 	print_between(" [counter ", numbers.counters, "]");
 	print_between(" [or ", entry->aliases, "]");
 	print_between(" [", entry->groups, "]");
-	print_between(" [not supported: ", entry->obstacle, "]");
+	print_between(" [unsupported: ", entry->obstacle, "]");
 	putchar('\n');
 	if (listing->style != LIST_DETAILED)
 		return;
@@ -128,6 +128,8 @@ static void print_entry(void *context, const struct catalog_entry *entry)
 {
 	struct listing *listing = context;
 
+	if (listing->style == LIST_NAMES && entry->obstacle)
+		return;
 	if (listing->style == LIST_JSON)
 		print_json(listing, entry);
 	else if (listing->style == LIST_NAMES)

@@ -1,0 +1,44 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""The diagnoses that can be provoked without changing the host. The guests have the others."""
+import errno
+import json
+import resource
+import subprocess
+from pathlib import Path
+
+import pytest
+
+
+@pytest.fixture(scope="module")
+def deny_perf(tmp_path_factory):
+    program = tmp_path_factory.mktemp("seccomp") / "deny_perf"
+    subprocess.run(["cc", Path(__file__).with_name("deny_perf.c"), "-o", program], check=True)
+    return lambda error: {"executable": program, "env": {"DENY_ERRNO": str(error)}, "status": None}
+
+
+def test_exit_status_follows_the_checks(pmuctl):
+    result = pmuctl("doctor", "--json", status=None)
+    checks = json.loads(result.stdout)
+    assert result.returncode == any(check["status"] == "failed" for check in checks)
+    assert all(check["advice"] for check in checks if check["status"] != "ok")
+
+
+@pytest.mark.parametrize("error", [errno.EPERM, errno.ENOSYS, 0])
+def test_seccomp(pmuctl, deny_perf, error):
+    result = pmuctl("doctor", **deny_perf(error))
+    assert result.returncode == 1
+    assert "a seccomp filter blocks" in result.stdout and "--cap-add PERFMON" in result.stdout
+
+
+@pytest.mark.parametrize("command", ["stat", "record"])
+def test_stat_and_record_say_the_same(pmuctl, deny_perf, command):
+    result = pmuctl(command, "-e", "cpu-clock", "/bin/true", **deny_perf(errno.EPERM))
+    assert result.returncode and "a seccomp filter blocks" in result.stderr
+
+
+def test_descriptor_limit(pmuctl):
+    def limit():
+        resource.setrlimit(resource.RLIMIT_NOFILE, (20, 20))
+    assert "only 20 files may be open" in pmuctl("doctor", status=None, preexec_fn=limit).stdout
+    result = pmuctl("stat", "-e", ",".join(["cs"] * 30), "true", status=None, preexec_fn=limit)
+    assert result.returncode and "only 20 files may be open" in result.stderr

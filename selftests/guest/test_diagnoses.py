@@ -1,0 +1,150 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""Every diagnosis of pmuctl doctor, provoked in a guest; stat and record must say the same."""
+import re
+import subprocess
+
+import pytest
+
+from rig import guest
+from rig.target import Job
+from rig.targets import TARGETS
+
+ASK_ALL = """
+section doctor; pmuctl doctor || echo "status $?"
+section stat; pmuctl stat -e inst_retired true || true
+section record; pmuctl record -e cycles true || true
+"""
+
+
+@pytest.fixture
+def device_tree(tmp_path):
+    """QEMU's own tree, changed by fdtput commands."""
+    def make(*changes, smp=1):
+        path = tmp_path / "changed.dtb"
+        guest.device_tree(TARGETS["arm64-mainline"], Job(smp=smp), path)
+        for option, *words in changes:
+            subprocess.run(["fdtput", option, path, *words], check=True)
+        return path
+    return make
+
+
+def assert_all_say(result, *phrases):
+    assert "status 1" in result.section("doctor").stdout
+    for text in (result.section("doctor").stdout, result.section("stat").stderr,
+                 result.section("record").stderr):
+        assert all(phrase in text for phrase in phrases), text
+
+
+def test_virtual_machine_without_a_pmu(vm):
+    result = vm("arm64-mainline", ASK_ALL, driver="none", cpu="cortex-a57,pmu=off")
+    assert_all_say(result, "this virtual machine has no PMU", "pmu=on")
+
+
+def test_board_without_a_pmu_node(vm, device_tree):
+    tree = device_tree(["-r", "/pmu"], ["-ts", "/", "compatible", "acme,board"])
+    result = vm("arm64-mainline", ASK_ALL, driver="none", dtb=tree)
+    assert_all_say(result, "no PMU node", "arm,armv8-pmuv3")
+
+
+def test_driver_unbuilt_unloaded_and_unsigned(vm):
+    result = vm("arm64", ASK_ALL + """
+        mkdir -p /lib/modules/$(uname -r)/updates
+        cp /lib/modules/pmuctl_pmu.ko /lib/modules/$(uname -r)/updates
+        section unloaded; pmuctl doctor || true
+        echo 1 >/sys/module/module/parameters/sig_enforce
+        section unsigned; pmuctl doctor || true
+        insmod /lib/modules/pmuctl_pmu.ko || echo refused""", no_load=True)
+    assert_all_say(result, "initcall_blacklist", "nor installed", "make modules")
+    assert "modprobe pmuctl_pmu" in result.section("unloaded").stdout
+    for phrase in ("is unsigned", "sign-file", "refused"):
+        assert phrase in result.section("unsigned").stdout
+
+
+def test_missing_interrupt_under_mainline(vm, device_tree):
+    result = vm("arm64-mainline", ASK_ALL, dtb=device_tree(["-d", "/pmu", "interrupts"]))
+    assert re.search(r"ok +counting", result.section("doctor").stdout)
+    for text in (result.section("doctor").stdout, result.section("record").stderr):
+        assert "no overflow interrupt" in text and "device tree" in text
+
+
+def test_silent_interrupt_under_mainline(vm, device_tree):
+    tree = device_tree(["-ti", "/pmu", "interrupts", "1", "6", "4"], smp=2)
+    text = vm("arm64-mainline", "pmuctl doctor", status=1, dtb=tree, smp=2).stdout
+    assert "is silent on CPU 0 1" in text and "device tree" in text
+
+
+@pytest.mark.parametrize("change", [["-d", "/pmu", "interrupts"],
+                                    ["-ti", "/pmu", "interrupts", "1", "6", "4"]],
+                         ids=["missing", "silent"])
+def test_our_driver_falls_back_on_its_timer(vm, device_tree, change):
+    result = vm("arm64", "pmuctl doctor; ! pmuctl record -e inst_retired true",
+                dtb=device_tree(change))
+    assert re.search(r"limited +overflows +the driver polls with a timer: \w", result.stdout)
+    assert "device tree" in result.stdout and re.search(r"ok +sampling", result.stdout)
+    assert re.search(r"refused it: .*cycles", result.stderr)
+
+
+@pytest.fixture(scope="module")
+def limits(module_vm):
+    return module_vm("arm64", """
+        chmod 777 .
+        user() { su nobody -s /bin/sh -c "$*" 2>&1 || echo "status $?"; }
+        set_kernel() { echo $2 >/proc/sys/kernel/$1; }
+        section healthy; pmuctl doctor
+        section group; pmuctl stat -e '{r8,r8,r8,r8,r8,r8,r8,r8}' true 2>&1 || true
+        set_kernel perf_event_paranoid 3
+        section 3; user pmuctl doctor
+        section 3-stat; user pmuctl stat -e cycles true
+        set_kernel perf_event_paranoid 2
+        section 2; user pmuctl doctor
+        section 2-kernel; user pmuctl stat -e cycles:k true
+        section 2-cpus; user pmuctl stat -a -e cycles true
+        section foreign; user pmuctl stat -p 1 -e cycles true
+        section tracepoint; user pmuctl stat -e sched:sched_switch true
+        set_kernel perf_event_mlock_kb 16
+        section memlock; user 'ulimit -l 0; pmuctl doctor'
+        section memlock-record; user 'ulimit -l 0; pmuctl record -m 256 true'
+        set_kernel kptr_restrict 2
+        section kptr; pmuctl doctor
+        section kptr-record; pmuctl record true 2>&1
+        umount /sys/kernel/debug/tracing /sys/kernel/debug /sys/kernel/tracing || true
+        section unmounted; pmuctl doctor; pmuctl stat -e sched:sched_switch true 2>&1""")
+
+
+def test_healthy_machine(limits):
+    lines = limits.section("healthy").stdout.splitlines()
+    assert all(line.startswith("ok") for line in lines)
+    for phrase in ("pmuctl's driver, 7 counters", "noticed by interrupt", "sampling"):
+        assert any(phrase in line for line in lines)
+
+
+@pytest.mark.parametrize("section, phrases", [
+    ("3", ["forbids all measuring", "perf_event_paranoid=2", "status 1"]),
+    ("3-stat", ["perf_event_paranoid is 3", "perf_event_paranoid=2", "status 1"]),
+    ("2", ["forbids measuring the kernel", "forbids measuring whole CPUs", "ok       sampling",
+           "hides the kernel's addresses", "may not read /sys/kernel/tracing"]),
+    ("2-kernel", ["perf_event_paranoid=1", "status 1"]),
+    ("2-cpus", ["perf_event_paranoid=0", "status 1"]),
+    ("foreign", ["process 1 is not this user's"]),
+    ("tracepoint", ["may not read /sys/kernel/tracing"]),
+    ("group", ["refused it: "]),
+    ("memlock", ["perf_event_mlock_kb is 16", "ulimit -l"]),
+    ("memlock-record", ["perf_event_mlock_kb is 16", "status 1"]),
+    ("kptr", ["kptr_restrict is 2", "kptr_restrict=1"]),
+    ("kptr-record", ["kptr_restrict is 2"]),
+    ("unmounted", ["mount -t tracefs", "mounted tracefs"])])
+def test_limits(limits, section, phrases):
+    text = limits.section(section).stdout
+    assert all(phrase in text for phrase in phrases), text
+
+
+def test_godson2e(vm):
+    result = vm("godson2e", """
+        section unloaded; pmuctl doctor || true
+        insmod /lib/modules/pmuctl_pmu.ko
+        section loaded; pmuctl doctor; pmuctl list pmu
+        pmuctl record -e cycles -c 100 true 2>&1 || true""", no_load=True)
+    assert "no PMU driver for the Loongson 2E" in result.section("unloaded").stdout
+    text = result.section("loaded").stdout
+    assert re.search(r"ok +sampling +cycles of godson2e", text)
+    assert text.count("[counter ") == 32 and re.search("refused it: .*500", text)
