@@ -11,13 +11,34 @@
 /* Twice the largest NR_CPUS of any architecture. */
 #define CPU_LIMIT 16384
 
+/* Where @cpu is, or would go. */
+static size_t place_of(const struct cpu_list *cpus, int cpu)
+{
+	size_t low = 0, high = cpus->count;
+
+	while (low < high) {
+		size_t middle = (low + high) / 2;
+
+		if (cpus->items[middle] < cpu)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+bool cpu_list_has(const struct cpu_list *cpus, int cpu)
+{
+	size_t at = place_of(cpus, cpu);
+
+	return at < cpus->count && cpus->items[at] == cpu;
+}
+
 static void cpu_list_add(struct cpu_list *cpus, int cpu)
 {
-	size_t at = cpus->count;
+	size_t at = place_of(cpus, cpu);
 
-	while (at && cpus->items[at - 1] > cpu)
-		at--;
-	if (at && cpus->items[at - 1] == cpu)
+	if (cpu_list_has(cpus, cpu))
 		return;
 	vec_reserve(cpus, 1);
 	memmove(&cpus->items[at + 1], &cpus->items[at], (cpus->count++ - at) * sizeof(cpu));
@@ -62,12 +83,4 @@ void cpu_list_add_online(struct cpu_list *cpus)
 		for (long cpu = 0, count = sysconf(_SC_NPROCESSORS_ONLN); cpu < count; cpu++)
 			cpu_list_add(cpus, (int)cpu);
 	free(text);
-}
-
-bool cpu_list_has(const struct cpu_list *cpus, int cpu)
-{
-	vec_for_each(member, cpus)
-		if (*member == cpu)
-			return true;
-	return false;
 }

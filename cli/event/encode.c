@@ -264,7 +264,8 @@ static int encode_sysfs_event(struct event *event, struct pmu *pmu, const char *
 				  pmu->name, name, key);
 			error = -EINVAL;
 		} else {
-			error = encode_number(event, pmu, key, given ?: value);
+			error = encode_number(event, pmu, key,
+					      given && isdigit((u8)*given) ? given : value);
 		}
 		free(given);
 	}

@@ -225,15 +225,16 @@ void resolve_log_unknown(struct event_list *list, const char *name, bool may_be_
 {
 	size_t index = 0;
 	const struct cpu_table *table = next_table_with(name, &index);
+	const char *advice = "'pmuctl list' shows the events of this machine";
 	struct nearest nearest = { name };
 
+	if (!list->pmus.core_count)
+		advice = "this machine offers software events only: see 'pmuctl list' and "
+			 "'pmuctl doctor'";
 	if (table) {
 		log_error("this CPU has no event '%s': it belongs to %s%s\n%s", name,
 			  table_text(table->name),
-			  next_table_with(name, &index) ? " and others" : "",
-			  list->pmus.core_count ? "'pmuctl list' shows this CPU's events" :
-						  "this machine offers no hardware counters; "
-						  "'pmuctl doctor' says why");
+			  next_table_with(name, &index) ? " and others" : "", advice);
 		return;
 	}
 	nearest_offer_events(&nearest, NULL);
@@ -243,8 +244,5 @@ void resolve_log_unknown(struct event_list *list, const char *name, bool may_be_
 			nearest_offer(&nearest, pmu->name);
 	}
 	log_error("unknown %s '%s'%s\n%s", may_be_pmu ? "PMU or event" : "event", name,
-		  nearest.hint,
-		  list->pmus.core_count || *nearest.hint ?
-			  "'pmuctl list' shows the events of this machine" :
-			  "this machine offers no hardware counters; 'pmuctl doctor' says why");
+		  nearest.hint, advice);
 }

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Why there is no PMU, from the firmware up to the driver. */
 #include <fnmatch.h>
-#include <glob.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/utsname.h>
@@ -81,19 +80,20 @@ static bool needs_signature(void)
 /* Where modules_install and DKMS put it, for the caller to free, or NULL. */
 static char *find_module(const char *release)
 {
-	static const char folders[][8] = { "*", "*/*", "*/*/*" };
-	char *path = NULL;
+	static const char folders[][20] = { "updates", "updates/dkms", "extra",
+					    "kernel/drivers/pmu" };
+	char *root = must_format("/lib/modules/%s", release), *path = NULL;
 
-	for (size_t i = 0; i < ARRAY_SIZE(folders) && !path; i++) {
-		char *pattern =
-			must_format("/lib/modules/%s/%s/" MODULE ".ko*", release, folders[i]);
-		glob_t found = { 0 };
+	for (size_t i = 0; i < ARRAY_SIZE(folders); i++) {
+		struct name_list files = { 0 };
 
-		if (!glob(pattern, 0, NULL, &found))
-			path = must_strdup(found.gl_pathv[0]);
-		globfree(&found);
-		free(pattern);
+		name_list_add_folder(&files, root, folders[i]);
+		vec_for_each(file, &files)
+			if (!path && !fnmatch(MODULE ".ko*", *file, 0))
+				path = must_format("%s/%s/%s", root, folders[i], *file);
+		name_list_free(&files);
 	}
+	free(root);
 	return path;
 }
 

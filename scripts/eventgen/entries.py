@@ -65,7 +65,8 @@ class Entry(NamedTuple):
         return tuple(self._checked_name(key, value) for value in values)
 
     def _checked_name(self, key: str, value: object) -> str:
-        if not isinstance(value, str) or not re.fullmatch(r"\w[\w.-]{0,99}", value, re.ASCII):
+        # One of perf's metrics has a semicolon in its name.
+        if not isinstance(value, str) or not re.fullmatch(r"\w[\w.;-]{0,99}", value, re.ASCII):
             self.fail(f"{key} may hold up to 100 letters, digits, '_', '.' and '-', not {value!r}")
         return value
 

@@ -129,7 +129,7 @@ def test_names_of_bare_attributes(machine):
     ("CYCLES:1000:0:0:0", "count nothing"), ("CYCLES:1000:0:2", "OProfile's form"),
     ("CYCLES:1000:1", "umask"), ("", "missing"), ("cs,", "missing"), ("{}", "missing"),
     ("{cs", "closing '}'"), ("cs}", "opening '{'"), ("{cs,{cs}}", "cannot hold a group"),
-    ("{cs}u", "colon"), ("cs{faults}", "comma"), ("mem:zz", "mem:ADDRESS"),
+    ("{cs}u", "colon"), ("cs:u{cs}", "comma"), ("mem:zz", "mem:ADDRESS"),
     ("sched:sched_switch", "mount -t tracefs"), ("\x1b[2J", "'?[2J'")])
 def test_refusals_name_the_cause(machine, text, message):
     assert message in machine.godson().refusal(text)
@@ -237,7 +237,7 @@ def test_a_new_core_is_just_json(tmp_path):
         mapfile.write(f"{UNKNOWN:#x},v1,new,core\n")
     machine = Probe(tmp_path / "sys", build_probe(events)).arm(UNKNOWN)
     assert machine.events("own.event", "config") == [0x123]
-    values = machine.metrics("mine", {"cs": 4, "own.event": 2})
+    values = machine.metrics("mine", {"context-switches": 4, "own.event": 2})
     assert list(values.values()) == list(formulas.values())
 
 

@@ -1,0 +1,17 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""pmuctl list beside perf list on the host: median wall time of 15 interleaved runs.
+
+Both print every event of the machine, tracepoints included where the user may read them.
+"""
+from collections.abc import Iterator
+from pathlib import Path
+
+from rig.timing import PMUCTL, Row, Skip, beside_best, time_commands
+
+CASES = {"everything": [], "software events": ["sw"], "names only": ["--raw-dump"]}
+
+
+def run(folder: Path) -> Iterator[Row | Skip]:
+    for name, words in CASES.items():
+        yield beside_best(f"list, {name}", time_commands(
+            {"pmuctl": [PMUCTL, "list", *words], "perf": ["perf", "list", *words]}, 15, folder))
