@@ -35,8 +35,8 @@ static bool names_a_kind(const char *filter)
 
 static bool filter_matches(const char *filter, const struct catalog_entry *entry)
 {
-	const char *texts[] = { entry->name, entry->aliases, entry->brief, entry->groups,
-				entry->pmu };
+	const char *const texts[] = { entry->name, entry->aliases, entry->brief, entry->groups,
+				      entry->pmu };
 
 	if (names_a_kind(filter))
 		return words_have(kind_words[entry->kind], filter);

@@ -8,85 +8,11 @@
 #include "base/file.h"
 #include "base/log.h"
 
-#define OWN_TERMS "config config1 config2 name period freq"
-#define PERF_ONLY_TERMS                                                                       \
-	",call-graph,stack-size,max-stack,time,inherit,no-inherit,overwrite,no-overwrite,nr," \
-	"percore,branch_type,aux-output,aux-sample-size,metric-id,"
-
-/* Spellings of the parts of "L1-dcache-load-misses", by their number in the kernel's ABI. */
-static const char cache_parts[3][PERF_COUNT_HW_CACHE_MAX][56] = {
-	{ "L1-dcache l1-d l1d L1-data", "L1-icache l1-i l1i L1-instruction", "LLC L2",
-	  "dTLB d-tlb Data-TLB", "iTLB i-tlb Instruction-TLB", "branch bpu btb bpc", "node" },
-	{ "load loads read", "store stores write",
-	  "prefetch prefetches speculative-read speculative-load" },
-	{ "refs Reference ops access", "misses miss" },
-};
-
-/* Takes one part and its dash off @name. Returns the part's number, or -1. */
-static int take_cache_part(const char **name, int part)
-{
-	for (int number = 0; number < PERF_COUNT_HW_CACHE_MAX; number++) {
-		for (const char *word = cache_parts[part][number]; *word; word += *word == ' ') {
-			size_t length = strcspn(word, " ");
-
-			if (!strncasecmp(*name, word, length) && strchr("-", (*name)[length])) {
-				*name += length + ((*name)[length] && (*name)[length + 1]);
-				return number;
-			}
-			word += length;
-		}
-	}
-	return -1;
-}
-
-const struct table_event *generic_find(const char *name)
-{
-	const struct table_event *known = table_find_event(table_generic(), name, NULL);
-	int cache, operation, result;
-
-	if (known)
-		return known;
-	cache = take_cache_part(&name, 0);
-	operation = take_cache_part(&name, 1);
-	result = take_cache_part(&name, 2);
-	if (operation < 0)
-		operation = take_cache_part(&name, 1);
-	if (cache < 0 || *name)
-		return NULL;
-	return table_find_code(table_generic(), PERF_TYPE_HW_CACHE,
-			       cache | MAX(operation, 0) << 8 | MAX(result, 0) << 16, NULL);
-}
-
-/* Every real Arm core has this event. An emulator borrows a core's MIDR, and would count zeroes. */
-static bool is_emulated(struct pmu *pmu)
-{
-	return pmu->midr && !pmu_find_event(pmu, "l1d_cache");
-}
-
-bool pmu_has_event(struct pmu *pmu, const struct table_event *known, bool listed)
-{
-	if (known->in_sysfs && pmu->path)
-		return pmu_find_event(pmu, table_text(known->name));
-	return listed && !is_emulated(pmu);
-}
-
-s64 generic_code(struct pmu *pmu, u32 type, u64 config)
-{
-	const struct table_generic *generic;
-
-	for (size_t i = 0; (generic = table_generic_at(pmu_table(pmu), i)); i++) {
-		const struct table_event *known;
-		bool listed;
-
-		if (generic->type != type || generic->config != config ||
-		    (generic->pmu && strcmp(table_text(generic->pmu), pmu->name) != 0))
-			continue;
-		known = table_find_code(pmu->table, PERF_TYPE_RAW, generic->code, &listed);
-		if (!known || pmu_has_event(pmu, known, listed || generic->pmu))
-			return generic->code;
-	}
-	return -1;
-}
+#define CONFIG_TERMS "config config1 config2"
+#define OWN_TERMS    CONFIG_TERMS " name period freq"
+#define PERF_ONLY_TERMS                                                                      \
+	"call-graph stack-size max-stack time inherit no-inherit overwrite no-overwrite nr " \
+	"percore branch_type aux-output aux-sample-size metric-id"
 
 static bool digits_parse(const char *digits, int base, u64 *number)
 {
@@ -140,7 +66,7 @@ static char *explain_lack(struct pmu *pmu, const struct table_event *known)
 		return must_format(
 			"this CPU does not implement %s: the driver of %s does not list it", name,
 			pmu->name);
-	if (is_emulated(pmu))
+	if (pmu_is_emulated(pmu))
 		return must_format(
 			"this CPU is emulated, or a hypervisor filters its events, so %s "
 			"would count nothing\nto try all the same, ask for r%x",
@@ -184,24 +110,25 @@ char *terms_value(const char *terms, const char *key)
 	return found;
 }
 
+/* @name is one of CONFIG_TERMS. */
 static __u64 *config_field(struct event *event, const char *name)
 {
-	if (!strcmp(name, "config"))
-		return &event->attr.config;
-	if (!strcmp(name, "config1"))
+	if (strchr(name, '1'))
 		return &event->attr.config1;
-	return strcmp(name, "config2") ? NULL : &event->attr.config2;
+	return strchr(name, '2') ? &event->attr.config2 : &event->attr.config;
 }
 
 /* Spreads @value over the bits that @format names, as in "config:0-7,32-35". */
 static int set_field(struct event *event, const char *key, char *format, u64 value)
 {
-	__u64 *field = config_field(event, strsep(&format, ":"));
+	const char *field_name = strsep(&format, ":");
+	__u64 *field = config_field(event, field_name);
 	struct cpu_list bits = { 0 };
 	int error = -EINVAL;
 	u64 rest = value;
 
-	if (!field || !format || cpu_list_parse(&bits, format) || bits.items[bits.count - 1] > 63) {
+	if (!words_have(CONFIG_TERMS, field_name) || !format || cpu_list_parse(&bits, format) ||
+	    bits.items[bits.count - 1] > 63) {
 		log_error("'%s': pmuctl cannot use the format of '%s' in sysfs", event->name, key);
 		goto out;
 	}
@@ -224,11 +151,11 @@ static int encode_number(struct event *event, struct pmu *pmu, const char *key, 
 {
 	bool is_rate = !strcmp(key, "period") || !strcmp(key, "freq");
 	char *format = pmu && *key ? file_read_text("%s/format/%s", pmu->path, key) : NULL;
-	__u64 *field = config_field(event, key);
+	bool has_field = words_have(CONFIG_TERMS, key);
 	u64 number = 1;
 	int error = 0;
 
-	if (!format && !field && !is_rate)
+	if (!format && !has_field && !is_rate)
 		return 1;
 	if (value ? !number_parse(value, &number) : !format) {
 		log_error("'%s': %s needs a number, as in %s=0x11", event->name, key, key);
@@ -239,8 +166,8 @@ static int encode_number(struct event *event, struct pmu *pmu, const char *key, 
 	} else if (is_rate) {
 		event->attr.sample_period = number;
 		event->attr.freq = *key == 'f';
-	} else if (field) {
-		*field = number;
+	} else if (has_field) {
+		*config_field(event, key) = number;
 	} else {
 		error = set_field(event, key, format, number);
 	}
@@ -328,7 +255,6 @@ void nearest_offer_events(struct nearest *nearest, struct pmu *pmu)
 
 static void log_unknown_term(const struct event *event, struct pmu *pmu, const char *key)
 {
-	char *framed = must_format(",%s,", key);
 	struct nearest nearest = { key };
 	struct name_list fields = { 0 };
 
@@ -339,7 +265,7 @@ static void log_unknown_term(const struct event *event, struct pmu *pmu, const c
 			nearest_offer(&nearest, *field);
 		nearest_offer_events(&nearest, pmu);
 	}
-	if (strstr(PERF_ONLY_TERMS, framed))
+	if (words_have(PERF_ONLY_TERMS, key))
 		log_error("'%s': pmuctl does not have perf's term '%s'\n"
 			  "its options, such as --call-graph, apply to every event",
 			  event->name, key);
@@ -347,7 +273,6 @@ static void log_unknown_term(const struct event *event, struct pmu *pmu, const c
 		log_error("'%s': unknown %s '%s'%s", event->name, pmu ? "event or term" : "term",
 			  key, nearest.hint);
 	name_list_free(&fields);
-	free(framed);
 }
 
 int event_encode_terms(struct event *event, struct pmu *pmu, const char *terms)

@@ -4,22 +4,8 @@
 #define PMUCTL_EVENT_ENCODE_H
 
 #include "event/event.h"
+#include "event/generic.h"
 #include "event/nearest.h"
-#include "event/table.h"
-
-/* A generic hardware, cache or software event, in any of perf's spellings. */
-const struct table_event *generic_find(const char *name);
-
-static inline bool generic_needs_pmu(u32 type)
-{
-	return type == PERF_TYPE_HARDWARE || type == PERF_TYPE_HW_CACHE;
-}
-
-/* The code that @pmu's driver counts for a generic event, going by its table, or -1. */
-s64 generic_code(struct pmu *pmu, u32 type, u64 config);
-
-/* Whether @pmu has @known. If sysfs cannot tell, @listed does. */
-bool pmu_has_event(struct pmu *pmu, const struct table_event *known, bool listed);
 
 /* Parses "r11" and "r0x11". */
 bool raw_code_parse(const char *name, u64 *code);

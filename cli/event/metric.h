@@ -5,8 +5,6 @@
 
 #include "event/event.h"
 
-struct table_metric;
-
 /* One word of a formula in postfix form. */
 struct metric_step {
 	char operation; /* '#' pushes @value; '$' pushes @value times the count of @event */

@@ -153,6 +153,19 @@ const char *pmu_find_event(struct pmu *pmu, const char *name)
 	return NULL;
 }
 
+/* Every real Arm core has this event. An emulator borrows a core's MIDR, and would count zeroes. */
+bool pmu_is_emulated(struct pmu *pmu)
+{
+	return pmu->midr && !pmu_find_event(pmu, "l1d_cache");
+}
+
+bool pmu_has_event(struct pmu *pmu, const struct table_event *known, bool listed)
+{
+	if (known->in_sysfs && pmu->path)
+		return pmu_find_event(pmu, table_text(known->name));
+	return listed && !pmu_is_emulated(pmu);
+}
+
 char *pmu_read_driver_file(const struct pmu *pmu, const char *file)
 {
 	return file_read_text("%s/pmuctl/%s", pmu->path, file);

@@ -5,8 +5,7 @@
 
 #include "event/cpus.h"
 #include "event/folder.h"
-
-struct cpu_table;
+#include "event/table.h"
 
 struct pmu {
 	char *name;
@@ -55,6 +54,10 @@ void pmu_list_events(struct pmu *pmu);
 
 /* How events/ spells @name, or NULL. */
 const char *pmu_find_event(struct pmu *pmu, const char *name);
+
+/* Whether @pmu has @known. If sysfs cannot tell, @listed does. */
+bool pmu_has_event(struct pmu *pmu, const struct table_event *known, bool listed);
+bool pmu_is_emulated(struct pmu *pmu);
 
 /*
  * One of the files that only our driver has, such as "overflow_mode", "overflow_reason" or

@@ -13,7 +13,7 @@
 
 #include "base/file.h"
 #include "base/kallsyms.h"
-#include "event/encode.h"
+#include "event/generic.h"
 
 #define SYSCTL		    "/proc/sys/kernel/"
 #define NO_FLAGS_LIKE_THESE (~0UL)

@@ -8,7 +8,8 @@ from pathlib import Path
 
 from rig.timing import PMUCTL, Row, Skip, beside_best, time_commands
 
-CASES = {"everything": [], "software events": ["sw"], "names only": ["--raw-dump"]}
+CASES: dict[str, list[str]] = {"everything": [], "software events": ["sw"],
+                               "names only": ["--raw-dump"]}
 
 
 def run(folder: Path) -> Iterator[Row | Skip]:

@@ -74,9 +74,10 @@ def make_event(entry: Entry, arch: str) -> Event:
     kind = entry.text("Type", "raw")
     if kind not in TYPES or (arch and kind != "raw"):
         entry.fail(f"Type cannot be {kind!r} here")
-    spell = str.lower if arch else str
-    return Event(spell(entry.name("EventName")), tuple(map(spell, entry.names("Aliases"))),
-                 TYPES[kind], entry.number("EventCode", CODE_LIMITS.get(arch, 0xffffffff)),
+    name, *aliases = [word.lower() if arch else word
+                      for word in (entry.name("EventName"), *entry.names("Aliases"))]
+    return Event(name, tuple(aliases), TYPES[kind],
+                 entry.number("EventCode", CODE_LIMITS.get(arch, 0xffffffff)),
                  sum({1 << int(counter) for counter in re.findall(r"\d", counters)}),
                  entry.number("MinimumPeriod", 0xffff, 0), entry.flag("Sysfs"), scale_unit(entry),
                  *descriptions(entry))
