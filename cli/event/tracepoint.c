@@ -57,11 +57,11 @@ int tracepoint_list(struct name_list *names, const char *system, const char *nam
 const char *tracepoint_explain(int error)
 {
 	if (error == -ENOENT)
-		return "tracefs is not mounted\nas root: mount -t tracefs nodev " TRACEFS;
+		return "tracefs is not mounted\nsudo mount -t tracefs nodev " TRACEFS;
 	if (error == -EACCES)
 		return "this user may not read " TRACEFS "\n"
-		       "run as root, or as root: mount -o remount,mode=755 " TRACEFS
-		       " && chmod -R a+rX " TRACEFS "/events";
+		       "run as root, or let your group in: "
+		       "sudo mount -o remount,mode=750,gid=$(id -g) " TRACEFS;
 	return strerror(-error);
 }
 

@@ -53,7 +53,7 @@ char *diagnose_system_call(void)
 			   "in a systemd unit, add SystemCallFilter=perf_event_open");
 }
 
-char *diagnose_paranoid(const char *activity, int needed)
+static char *explain_paranoid(const char *activity, int needed)
 {
 	if (paranoid_level() <= needed)
 		return NULL;
@@ -88,12 +88,14 @@ static char *explain_denial(const struct open_failure *failure)
 				   "run as root or as its owner",
 				   failure->pid);
 	if (!text && attr->type == PERF_TYPE_TRACEPOINT && attr->sample_type & PERF_SAMPLE_RAW)
-		text = diagnose_paranoid("recording tracepoints", -1);
+		text = explain_paranoid("recording tracepoints", -1);
 	if (!text && failure->pid == -1)
-		text = diagnose_paranoid("measuring whole CPUs", 0);
+		text = explain_paranoid("measuring whole CPUs", 0);
+	/* User space will do unless the kernel was asked for, so advise no more than that. */
+	if (!text && (attr->exclude_kernel || !failure->event->chose_modes))
+		text = explain_paranoid("all measuring", 2);
 	if (!text && !attr->exclude_kernel)
-		text = diagnose_paranoid("measuring the kernel", 1);
-	text = text ?: diagnose_paranoid("all measuring", 2);
+		text = explain_paranoid("measuring the kernel", 1);
 	return text  ?:
 		       must_format("%s, though kernel.perf_event_paranoid allows it\n"
 				   "the event may be for root alone, or SELinux, AppArmor or "
@@ -241,10 +243,10 @@ char *diagnose_mmap(int error, size_t rings, size_t bytes)
 	struct rlimit limit = { 0 };
 
 	if (error != EPERM)
-		return must_format("no room for %zu buffers of %zu KiB: %s\nuse a smaller -m",
+		return must_format("no room for %zu x %zu KiB of buffers: %s\nuse a smaller -m",
 				   rings, bytes / 1024, strerror(error));
 	getrlimit(RLIMIT_MEMLOCK, &limit);
-	return must_format("%zu buffers of %zu KiB are more than this user may lock in memory: "
+	return must_format("%zu x %zu KiB of buffers is more than this user may lock in memory: "
 			   "kernel.perf_event_mlock_kb is %lld a CPU, shared by all of the user's "
 			   "recordings, and memlock (ulimit -l) adds %llu KiB\n"
 			   "use a smaller -m, or: sudo sysctl kernel.perf_event_mlock_kb=%zu",

@@ -29,9 +29,6 @@ char *diagnose_kernel_symbols(void);
 /* Why perf_event_open() cannot be called at all, or NULL if it can. */
 char *diagnose_system_call(void);
 
-/* Why a user without privilege may not do @activity, or NULL if the level is at most @needed. */
-char *diagnose_paranoid(const char *activity, int needed);
-
 /* Why sysfs has no core PMU: the firmware, the hypervisor or the driver. Never NULL. */
 char *diagnose_missing_pmu(void);
 

@@ -9,6 +9,7 @@
 #include "measure/diagnose.h"
 
 #define MODULE	       "pmuctl_pmu"
+#define SOFTWARE_WORKS "software events still work: pmuctl record -e cpu-clock"
 #define SIGNATURE_MARK "~Module signature appended~\n"
 
 static bool file_matches(const char *folder, const char *file, const char *pattern)
@@ -115,7 +116,8 @@ static char *explain_our_driver(const char *situation, const char *release)
 						       "signed modules" :
 						       "");
 	else if (!needs_signature())
-		text = must_format("%s, and " MODULE " is not loaded\nsudo modprobe " MODULE,
+		text = must_format("%s, and " MODULE " is not loaded\nsudo modprobe " MODULE
+				   " (if that fails, dmesg says why)",
 				   situation);
 	else if (!fnmatch("*.ko", path, 0) && !is_signed(path))
 		text = must_format(
@@ -132,12 +134,21 @@ static char *explain_our_driver(const char *situation, const char *release)
 	return text;
 }
 
-static char *explain_virtual_machine(void)
+static char *explain_virtual_machine(const char *evidence)
 {
-	return must_strdup("this virtual machine has no PMU\n"
+	return must_format("this virtual machine has no PMU%s\n"
 			   "have its hypervisor offer one (QEMU: -cpu host,pmu=on), or use a "
-			   "bare-metal machine\n"
-			   "software events still work: pmuctl record -e cpu-clock");
+			   "bare-metal machine\n" SOFTWARE_WORKS,
+			   evidence);
+}
+
+static char *explain_missing_node(void)
+{
+	if (is_virtual_machine())
+		return explain_virtual_machine(": its device tree has no PMU node");
+	return must_strdup("the device tree has no PMU node, or it is disabled\n"
+			   "add one with the SoC's interrupt, commonly: "
+			   "pmu { compatible = \"arm,armv8-pmuv3\"; interrupts = <1 7 4>; };");
 }
 
 static char *explain_arm64(const char *release)
@@ -145,17 +156,12 @@ static char *explain_arm64(const char *release)
 	bool acpi = sysfs_has("firmware/acpi/tables");
 
 	if (!acpi && !has_pmu_node())
-		return is_virtual_machine() ?
-			       explain_virtual_machine() :
-			       must_strdup(
-				       "the device tree has no PMU node, or it is disabled\n"
-				       "add one with the SoC's interrupt, commonly: pmu { compatible "
-				       "= \"arm,armv8-pmuv3\"; interrupts = <1 7 4>; };");
+		return explain_missing_node();
 	if (file_matches("/proc", "cmdline", "*initcall_blacklist=*armv8_pmu_driver_init*"))
 		return explain_our_driver("initcall_blacklist switches the kernel's PMU driver off",
 					  release);
 	if (is_virtual_machine() && acpi)
-		return explain_virtual_machine();
+		return explain_virtual_machine("");
 	if (!acpi && !sysfs_has("bus/platform/drivers/armv8-pmu"))
 		return explain_our_driver("this kernel was built without a PMU driver", release);
 	return must_strdup(
@@ -174,9 +180,8 @@ char *diagnose_missing_pmu(void)
 		return explain_our_driver("Linux has no PMU driver for the Loongson 2E",
 					  system.release);
 	if (is_virtual_machine())
-		return explain_virtual_machine();
+		return explain_virtual_machine("");
 	return must_strdup(
 		"this kernel has no driver for this CPU's counters\n"
-		"it may have logged why: sudo dmesg | grep -i -e pmu -e 'performance events'\n"
-		"software events still work: pmuctl record -e cpu-clock");
+		"it may have logged why: sudo dmesg | grep -i -e pmu -e 'performance events'\n" SOFTWARE_WORKS);
 }

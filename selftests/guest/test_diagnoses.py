@@ -46,6 +46,12 @@ def test_board_without_a_pmu_node(vm, device_tree):
     assert_all_say(result, "no PMU node", "arm,armv8-pmuv3")
 
 
+def test_mainline_rejects_a_faulty_node(vm, device_tree):
+    tree = device_tree(["-ti", "/pmu", "interrupts", "0", "100", "4"],
+                       ["-ti", "/pmu", "interrupt-affinity", "9999"])
+    assert_all_say(vm("arm64-mainline", ASK_ALL, driver="none", dtb=tree), "has not taken the PMU")
+
+
 def test_driver_unbuilt_unloaded_and_unsigned(vm):
     result = vm("arm64", ASK_ALL + """
         mkdir -p /lib/modules/$(uname -r)/updates
@@ -92,6 +98,7 @@ def limits(module_vm):
         set_kernel() { echo $2 >/proc/sys/kernel/$1; }
         section healthy; pmuctl doctor
         section group; pmuctl stat -e '{r8,r8,r8,r8,r8,r8,r8,r8}' true 2>&1 || true
+        section taken; pmuctl stat -a -e cycles:De pmuctl doctor 2>&1 || true
         set_kernel perf_event_paranoid 3
         section 3; user pmuctl doctor
         section 3-stat; user pmuctl stat -e cycles true
@@ -101,6 +108,8 @@ def limits(module_vm):
         section 2-cpus; user pmuctl stat -a -e cycles true
         section foreign; user pmuctl stat -p 1 -e cycles true
         section tracepoint; user pmuctl stat -e sched:sched_switch true
+        mount -o remount,mode=750,gid=$(id -g nobody) /sys/kernel/tracing
+        section let-in; user pmuctl stat -x, -e sched:sched_switch true
         set_kernel perf_event_mlock_kb 16
         section memlock; user 'ulimit -l 0; pmuctl doctor'
         section memlock-record; user 'ulimit -l 0; pmuctl record -m 256 true'
@@ -127,6 +136,8 @@ def test_healthy_machine(limits):
     ("2-cpus", ["perf_event_paranoid=0", "status 1"]),
     ("foreign", ["process 1 is not this user's"]),
     ("tracepoint", ["may not read /sys/kernel/tracing"]),
+    ("let-in", [",sched:sched_switch"]),
+    ("taken", ["stands still on CPU 0"]),
     ("group", ["refused it: "]),
     ("memlock", ["perf_event_mlock_kb is 16", "ulimit -l"]),
     ("memlock-record", ["perf_event_mlock_kb is 16", "status 1"]),
