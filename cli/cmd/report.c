@@ -304,11 +304,10 @@ static int report_rows(struct settings *settings, struct profile *profile)
 	err = calltree_build(&tree, profile, how);
 	if (!err) {
 		rows_build(&rows, &tree, children);
-		if (settings->format == OPTION_JSON) {
+		if (settings->format == OPTION_JSON)
 			report_print_json(&rows, &settings->layout, settings->header);
-		} else {
+		else
 			print_text(settings, &rows);
-		}
 		rows_free(&rows);
 	}
 	calltree_free(&tree);

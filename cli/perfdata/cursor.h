@@ -38,9 +38,10 @@ static inline const u8 *cursor_take_array(struct cursor *in, u64 count, u32 size
 /* A cursor over the next @size bytes. */
 static inline struct cursor cursor_part(struct cursor *in, u64 size)
 {
-	const u8 *start = cursor_take(in, size);
+	const u8 *start = in->at;
 
-	return (struct cursor){ start ?: in->at, in->at, in->swap, in->overrun };
+	cursor_take(in, size);
+	return (struct cursor){ in->overrun ? in->at : start, in->at, in->swap, in->overrun };
 }
 
 static inline void cursor_copy(struct cursor *in, void *to, size_t size)

@@ -270,14 +270,30 @@ static void take_driver_note(struct recording *recording, const char *lines)
 	}
 }
 
+/* Before perf 3.12, the record that now carries notes named an event by its config. */
+static void take_old_event_name(struct recording *recording, struct cursor in)
+{
+	u64 config = cursor_u64(&in);
+	const char *name = cursor_text(&in);
+
+	vec_for_each(event, &recording->events)
+		if ((*event)->attr.type == PERF_TYPE_TRACEPOINT &&
+		    (*event)->attr.config == config && *name)
+			(*event)->name = table_intern(&recording->strings, name, strlen(name));
+}
+
 /* Returns true if the visitor has to see it. */
 static bool take_note(struct recording *recording, struct cursor *in, struct record *record)
 {
+	struct cursor whole = *in;
 	const char *magic = (const char *)cursor_take(in, strlen(NOTE_MAGIC)), *text;
 	u8 kind = cursor_u8(in), version = cursor_u8(in);
 
-	if (in->overrun || memcmp(magic, NOTE_MAGIC, strlen(NOTE_MAGIC)) != 0 ||
-	    version != NOTE_VERSION)
+	if (in->overrun || memcmp(magic, NOTE_MAGIC, strlen(NOTE_MAGIC)) != 0) {
+		take_old_event_name(recording, whole);
+		return false;
+	}
+	if (version != NOTE_VERSION)
 		return false;
 	if (kind == NOTE_VDSO) {
 		text = table_intern(&recording->strings, (const char *)in->at, cursor_left(in));

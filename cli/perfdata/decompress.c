@@ -4,7 +4,7 @@
 
 #include "perfdata/reader.h"
 
-ssize_t decompress(struct reader *reader, struct raw_record *raw, u8 *to, size_t room)
+ssize_t decompress_record(struct reader *reader, struct raw_record *raw, u8 *to, size_t room)
 {
 	ZSTD_inBuffer input = { raw->body.at, cursor_left(&raw->body) };
 	ZSTD_outBuffer output = { to, room };

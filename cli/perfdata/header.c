@@ -338,7 +338,7 @@ static int find_data(struct reader *reader, struct cursor *header, struct bytes 
 	take_section(reader, header); /* the names of tracepoints, before perf 3.12 */
 	take_feature_bits(*header, features);
 	if (has_feature(features, PERF_FEATURE_DIR_FORMAT) && size) {
-		log_error("%s is a part of a recording made with --threads\n" JOIN_HINT, path);
+		log_error("%s is one part of a folder\n" THREADS_HINT, path);
 		return -ENOTSUP;
 	}
 

@@ -9,7 +9,8 @@
 
 #define RECORD_SIZE_MAX UINT16_MAX
 
-#define JOIN_HINT "join the folder into one file with 'perf inject -i FOLDER -o FILE'"
+#define THREADS_HINT \
+	"pmuctl does not read the folders of 'perf record --threads'; record without it"
 
 /* Memory that holds records: the mapped file, or a piece of a pipe or of decompressed data. */
 struct chunk {
@@ -84,7 +85,7 @@ void stream_start(struct reader *reader, struct bytes mapped);
 void stream_free(struct reader *reader);
 
 /* decompress.c. Returns the bytes written to @to, or -1 after damage. */
-ssize_t decompress(struct reader *reader, struct raw_record *raw, u8 *to, size_t room);
+ssize_t decompress_record(struct reader *reader, struct raw_record *raw, u8 *to, size_t room);
 void decompress_free(struct reader *reader);
 
 #endif

@@ -91,10 +91,7 @@ static int read_magic(struct reader *reader, u64 *start)
 	const char *path = reader->recording->path;
 
 	if (size < 0)
-		return refuse(reader->recording,
-			      errno == EISDIR ?
-				      "\nif it is from 'perf record --threads', " JOIN_HINT :
-				      "");
+		return refuse(reader->recording, errno == EISDIR ? "\n" THREADS_HINT : "");
 	reader->swap = start[0] == bswap_64(PERF_FILE_MAGIC);
 	if (!size)
 		log_error("%s is empty; make a recording with 'pmuctl record'", path);

@@ -165,7 +165,7 @@ static int take_compressed(struct reader *reader, struct raw_record *raw)
 		room = stream_make_room(reader, inner);
 		inner->chunk->decompressed = true;
 		inner->chunk->offset = raw->offset;
-		size = decompress(reader, raw, (u8 *)inner->end, room);
+		size = decompress_record(reader, raw, (u8 *)inner->end, room);
 		reader->ended = size < 0;
 		inner->end += MAX(size, 0);
 		err = stream_cut(reader, inner) ?: bound_waiting_records(reader, raw->offset);

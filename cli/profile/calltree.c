@@ -213,7 +213,7 @@ static enum detail needed_detail(const struct calltree *tree)
 
 	if (tree->options.keys & SORT_BIT(SORT_SRCLINE))
 		return DETAIL_MAPPED_ADDRESS;
-	if (!tree->options.functions && !input->filter.symbols.values.count)
+	if (!tree->options.functions)
 		return DETAIL_BINARY;
 	return FULL_BUILD && tree->options.stacks && !input->no_inline ? DETAIL_MAPPED_ADDRESS :
 									 DETAIL_FUNCTION;

@@ -3,11 +3,17 @@
 #include "profile/profile.h"
 #include "symbols/unwind.h"
 
+/* In sample_regs_user. */
+#define ARM64_LR (1ULL << 30)
+#define ARM64_SP (1ULL << 31)
+#define ARM64_PC (1ULL << 32)
+
 struct walk {
 	struct machine *machine;
 	struct location **stack;
 	size_t depth, max;
-	bool has_user_part;
+	const u64 *user_chain; /* the user part of the chain, if it has one */
+	size_t user_start;     /* its place in the stack */
 };
 
 static bool is_other_context(u64 word)
@@ -30,9 +36,12 @@ static void walk_chain(struct walk *walk, const struct sample *sample)
 
 		if (address < (u64)PERF_CONTEXT_MAX) {
 			/* In a kernel chain any entry can be where an interrupt struck. */
+			if (space == user && i == start) {
+				walk->user_start = depth;
+				walk->user_chain = raw->chain + i;
+			}
 			walk->stack[depth++] =
 				machine_locate(machine, space, address, space == user && i > start);
-			walk->has_user_part |= space == user;
 			continue;
 		}
 		start = i + 1;
@@ -74,15 +83,56 @@ static void walk_user_stack(struct walk *walk, const struct sample *sample)
 			machine_locate(walk->machine, sample->thread->space, addresses[i], false);
 }
 
+static void insert(struct walk *walk, size_t at, struct location *location)
+{
+	if (at == walk->max)
+		return;
+	walk->depth = MIN(walk->depth + 1, walk->max);
+	memmove(walk->stack + at + 1, walk->stack + at,
+		(walk->depth - at - 1) * sizeof(struct location *));
+	walk->stack[at] = location;
+}
+
+/*
+ * On arm64 a leaf function pushes no frame record, so the chain skips its caller. Unwinding with
+ * no stack to read succeeds just when the return address is still in the link register.
+ */
+static void add_leaf_caller(struct walk *walk, const struct sample *sample)
+{
+	const struct raw_sample *raw = &sample->record->sample;
+	u64 mask = raw->event->attr.sample_regs_user;
+	u64 registers[] = { raw->user_registers[__builtin_popcountll(mask & (ARM64_LR - 1))], 0,
+			    *walk->user_chain };
+	const struct unwind_sample input = {
+		.register_mask = ARM64_LR | ARM64_SP | ARM64_PC,
+		.registers = registers,
+		.stack = registers,
+		.find_mapping = find_mapping,
+		.process = sample->thread->space,
+	};
+	size_t at = walk->user_start + 1;
+	u64 addresses[2];
+
+	if (unwind_stack(walk->machine->symbols, &input, addresses, 2) == 2 &&
+	    (at == walk->depth || walk->user_chain[1] != addresses[1] + 1))
+		insert(walk, at,
+		       machine_locate(walk->machine, sample->thread->space, addresses[1] + 1,
+				      true));
+}
+
+static bool has_link_register(const struct profile *profile, const struct raw_sample *raw)
+{
+	return raw->event->attr.sample_regs_user & ARM64_LR && !raw->abi_32 &&
+	       !strcmp(profile->recording.arch ?: "", "aarch64");
+}
+
 /* A precise event's address is not where its chain starts, and a chain can be empty. */
 static void start_at(struct walk *walk, struct location *sampled)
 {
-	if (!walk->depth || !sampled->symbol || walk->stack[0]->symbol != sampled->symbol) {
-		walk->depth = MIN(walk->depth + 1, walk->max);
-		memmove(walk->stack + 1, walk->stack,
-			(walk->depth - 1) * sizeof(struct location *));
-	}
-	walk->stack[0] = sampled;
+	if (walk->depth && sampled->symbol && walk->stack[0]->symbol == sampled->symbol)
+		walk->stack[0] = sampled;
+	else
+		insert(walk, 0, sampled);
 }
 
 size_t profile_stack(struct profile *profile, const struct sample *sample)
@@ -95,9 +145,12 @@ size_t profile_stack(struct profile *profile, const struct sample *sample)
 	};
 
 	walk_chain(&walk, sample);
-	if (FULL_BUILD && raw->user_registers && raw->user_stack.data && !walk.has_user_part &&
-	    walk.depth < walk.max)
-		walk_user_stack(&walk, sample);
+	if (FULL_BUILD && raw->user_registers && walk.depth < walk.max) {
+		if (!walk.user_chain && raw->user_stack.data)
+			walk_user_stack(&walk, sample);
+		else if (walk.user_chain && has_link_register(profile, raw))
+			add_leaf_caller(&walk, sample);
+	}
 	if (!walk.depth ||
 	    (walk.stack[0] != sample->location && raw->event->attr.sample_type & PERF_SAMPLE_IP))
 		start_at(&walk, sample->location);

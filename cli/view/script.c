@@ -298,6 +298,16 @@ static int print_sample(void *context, const struct sample *sample)
 	return script->out.count >= script->flush_size ? flush(script) : 0;
 }
 
+static bool shows_locations(const struct script *script)
+{
+	vec_for_each(event, &script->profile->recording.events)
+		if (profile_shows_event(script->profile, *event) &&
+		    choose_fields(script->layout, *event) &
+			    (FIELD_SYM | FIELD_SRCLINE | FIELD_STACK))
+			return true;
+	return !script->profile->recording.events.count;
+}
+
 int script_print(struct profile *profile, const struct script_layout *layout)
 {
 	struct script script = { .profile = profile, .layout = layout };
@@ -305,6 +315,8 @@ int script_print(struct profile *profile, const struct script_layout *layout)
 
 	script.flush_size = isatty(STDOUT_FILENO) ? 0 : FLUSH_SIZE;
 	vec_reserve(&script.out, FLUSH_SIZE);
+	if (!shows_locations(&script))
+		profile->options->detail = DETAIL_BINARY;
 	err = profile_read(profile, print_sample, &script) ?: flush(&script);
 
 	if (FULL_BUILD && script.tracepoints)

@@ -64,13 +64,15 @@ static void take_tracing_data(struct tep_handle *tep, struct bytes data)
 static char *name_kernel_address(void *context, unsigned long long *address, char **module)
 {
 	struct machine *machine = context;
-	struct location *location = machine_locate(machine, &machine->kernel, *address, false);
+	const struct mapping *mapping = space_find(&machine->kernel, *address);
+	struct symbol *symbol =
+		mapping ? binary_find_symbol(mapping->binary, *address - mapping->bias) : NULL;
 
-	if (!location->symbol)
+	if (!symbol)
 		return NULL;
-	*address -= location->symbol_offset;
+	*address = symbol->start + mapping->bias;
 	*module = NULL;
-	return (char *)symbol_name(location->binary, location->symbol);
+	return (char *)symbol_name(mapping->binary, symbol);
 }
 
 struct tracepoints *tracepoints_new(struct profile *profile)

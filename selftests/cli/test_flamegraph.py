@@ -23,10 +23,10 @@ STACKS = [
 USER = """<script>
 const steps = {}, all = selector => [...document.querySelectorAll(selector)];
 function look(step) {
-  const graph = all("#graph")[0].getBoundingClientRect();
+  const graph = all("#graph")[0];
   steps[step] = {
     boxes: all("#graph div").map(box => [box.textContent,
-      Math.round(100 * box.getBoundingClientRect().width / graph.width)]).sort(),
+      Math.round(100 * box.getBoundingClientRect().width / graph.clientWidth)]).sort(),
     marked: all("#graph .match").map(box => box.textContent),
     matched: all("#matched")[0].textContent,
     rows: all("tbody tr").map(row => [...row.cells].slice(0, 4).map(cell => cell.textContent)),
