@@ -75,7 +75,8 @@ def test_the_page_zooms_searches_and_sums(pmuctl, tmp_path):
                                         ["operator<<", 75], ["print", 100]]
     assert steps["reset"] == start
     assert steps["text"]["marked"] == ["operator<<"] * 2
-    assert (steps["text"]["matched"], steps["text"]["rows"]) == ("Matched: 50.00%", start["rows"][:1])
+    assert steps["text"]["matched"] == "Matched: 50.00%"
+    assert steps["text"]["rows"] == start["rows"][:1]
     assert steps["pattern"]["matched"] == "Matched: 60.00%"
     assert steps["by total"]["rows"][0][3] == "main"
     assert ["100.00%", "100.00%", "1", "fault"] in steps["other event"]["rows"]

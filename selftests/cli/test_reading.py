@@ -86,16 +86,17 @@ def test_samples_without_times_on_other_records_keep_the_files_order(read):
 
 
 def test_losses_are_shown_and_perfs_closing_sum_is_not_counted_twice(read, pmuctl):
-    file = samples(3)
+    file, driver = samples(3), "pmu=godson2e\noverflow_mode=timer\noverflow_reason=no line\n"
     file.add(file.side_record(2, file.pack("QQ", 100, 40), time=9),
              file.side_record(13, file.pack("Q", 2), time=10),
              file.side_record(5, bytes(24), time=11),
              file.side_record(13, file.pack("Q", 40), time=0),
-             file.note(3, "pmu=godson2e\noverflow_mode=timer\noverflow_reason=no line\ndropped=1\n"),
-             file.note(3, "pmu=godson2e\noverflow_mode=timer\noverflow_reason=no line\ndropped=6\n"),
+             file.note(3, driver + "dropped=1\n"),
+             file.note(3, driver + "dropped=6\n"),
              file.note(200, "from a later pmuctl"))
     report, messages = read(file.as_file())
-    assert [report[key] for key in ("lost", "throttles", "dropped", "timer_mode")] == [42, 1, 6, True]
+    assert [report[key] for key in ("lost", "throttles", "dropped")] == [42, 1, 6]
+    assert report["timer_mode"]
     assert "42 samples" in messages and "dropped 6" in messages and "no line" in messages
     assert "# Lost samples: 42; dropped by the driver: 6;" in pmuctl("report").stdout
 

@@ -190,7 +190,7 @@ def test_names_stay_text(report):
     names = ["operator<<", "pair<a, b>::f", 'a;b "c"\\', "\x1b[2Jwipe", "größe"]
     file = pf.stacks_recording([([name], 1) for name in names], comm="two\nlines\udcff")
     assert set(shares(report("--json", file=file))) == set(names)
-    assert set(shares(report("--json", "-S", "operator<<,pair<a, b>::f", file=file))) == set(names[:2])
+    assert set(shares(report("--json", "-S", ",".join(names[:2]), file=file))) == set(names[:2])
     text, folded = report(file=file).stdout, report("--folded", file=file).stdout
     assert "\x1b" not in text + folded and "größe" in text
     assert 'two?lines?;a:b "c"\\ 1' in folded.splitlines()

@@ -72,8 +72,7 @@ def samples_of(text):
     """(The line that describes it, its frames) for each sample."""
     if "\n\t" in text:
         return [(lines[0], lines[1:]) for lines in map(str.splitlines, text.split("\n\n")[:-1])]
-    return [(head, [frame]) for head, frame in
-            (re.fullmatch(r"(.*?\.\d+: +\d+ +\S+: )(.*)", line).groups() for line in text.splitlines())]
+    return [(head, [frame]) for head, frame in re.findall(r"(.*?\.\d+: +\d+ +\S+: )(.*)", text)]
 
 
 def paired_samples(pmuctl, folder, *options):
@@ -111,7 +110,8 @@ def test_script_prints_the_same_samples_and_stacks(pmuctl, recorded):
             frames["STRAY"] += 1
             continue
         for depth, (ours, theirs) in enumerate(zip(stack, their_stack, strict=True)):
-            frames["same" if ours == theirs else explain(ours, theirs, depth) or (ours, theirs)] += 1
+            reason = "same" if ours == theirs else explain(ours, theirs, depth)
+            frames[reason or (ours, theirs)] += 1
     assert set(frames) <= {"same", "PLT", "CALL", "EXEC", "STRAY", "ALIAS"}
     assert frames["same"] > 0.9 * frames.total()
 
@@ -141,8 +141,10 @@ def test_report_has_the_same_children(pmuctl, recorded):
     theirs = {(dso, symbol): float(share.rstrip("%")) for _, share, _, dso, symbol in
               perf_rows(recorded, "--children", "-s", "dso,sym")}
     # The frames that the test of script explains.
-    differing = {function_of(frame) for (_, stack), (_, their_stack) in paired_samples(pmuctl, recorded)
+    differing = {function_of(frame)
+                 for (_, stack), (_, their_stack) in paired_samples(pmuctl, recorded)
                  for frame in set(stack) ^ set(their_stack)}
-    compared = [key for key in theirs if key[0] == "lua" and key not in differing and key[1] != "[unknown]"]
-    assert len(compared) > 30
-    assert [ours[key] for key in compared] == pytest.approx([theirs[key] for key in compared], abs=0.006)
+    compared = {(dso, name) for dso, name in theirs if dso == "lua" and name != "[unknown]"}
+    assert len(compared - differing) > 30
+    for key in compared - differing:
+        assert ours[key] == pytest.approx(theirs[key], abs=0.006), key
