@@ -28,9 +28,12 @@
 #define PIPE_IDS_MAX \
 	((RECORD_SIZE_MAX - sizeof(struct perf_event_header) - ATTR_SIZE) / sizeof(u64))
 
-static void write_at(struct writer *writer, const void *bytes, size_t size, u64 offset)
+/* Returns how much it wrote. */
+static size_t write_at(struct writer *writer, const void *bytes, size_t size, u64 offset)
 {
-	for (size_t done = 0; done < size && !writer->error;) {
+	size_t done = 0;
+
+	while (done < size && !writer->error) {
 		const char *rest = (const char *)bytes + done;
 		ssize_t written = writer->is_pipe ? write(writer->fd, rest, size - done) :
 						    pwrite(writer->fd, rest, size - done,
@@ -41,14 +44,17 @@ static void write_at(struct writer *writer, const void *bytes, size_t size, u64 
 		else
 			done += written;
 	}
+	return done;
 }
 
-static void append(struct writer *writer, struct blob *blob)
+static size_t append(struct writer *writer, struct blob *blob)
 {
-	write_at(writer, blob->items, blob->count, writer->size);
+	size_t done = write_at(writer, blob->items, blob->count, writer->size);
+
 	if (!writer->error)
-		writer->size += blob->count;
+		writer->size += done;
 	blob->count = 0;
+	return done;
 }
 
 static void add_attr(struct blob *blob, const struct written_event *event)
@@ -254,10 +260,32 @@ static void commit(struct writer *writer, u64 data_end)
 	write_at(writer, &writer->header, sizeof(writer->header), 0);
 }
 
+/* The disk took only @written bytes of @out. Keeps the records that leave room for a table. */
+static void salvage(struct writer *writer, struct blob *out, size_t written, size_t table_size)
+{
+	struct perf_event_header next;
+	int error = writer->error;
+	size_t kept = 0;
+
+	for (;; kept += next.size) {
+		memcpy(&next, out->items + kept, sizeof(next));
+		if (kept + next.size + table_size > written)
+			break;
+	}
+	if (!kept)
+		return;
+	writer->error = 0;
+	writer->size += kept;
+	add_table(writer, out);
+	append(writer, out);
+	commit(writer, writer->size - table_size);
+	writer->error = error;
+}
+
 void writer_flush(struct writer *writer)
 {
 	struct blob *out = &writer->records;
-	size_t table_size;
+	size_t table_size, written;
 
 	if (!out->count)
 		return;
@@ -268,9 +296,13 @@ void writer_flush(struct writer *writer)
 		writer->records.count = 0;
 	}
 	table_size = add_table(writer, out);
-	append(writer, out);
-	if (!writer->is_pipe)
+	written = append(writer, out);
+	if (writer->is_pipe)
+		return;
+	if (!writer->error)
 		commit(writer, writer->size - table_size);
+	else if (written)
+		salvage(writer, out, written, table_size);
 	writer->table_size = table_size;
 }
 

@@ -1,0 +1,111 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""pmuctl stat and record beside perf, on the host's cpu-clock and in the guests.
+
+Start-up is the whole process around `true`. perf records with --no-bpf-event, which saves it a
+second. pmuctl keeps the kernel's symbols from one recording to the next, as perf keeps binaries in
+its build-id cache; "first of a boot" is with that cache removed, and needs root.
+
+A recorder's CPU time is that of its own threads over a whole run, without the workload: the
+workload's, which the shell reports from inside the recording, is subtracted from the total. Lost
+samples are read from each tool's file by pmuctl report.
+
+In the guests, time is counted in instructions (-icount), so it is free of the host's noise.
+"""
+import json
+import os
+import re
+import resource
+import statistics
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from rig.host import ROOT, Word, run as run_command
+from rig.script import run_script
+from rig.targets import TARGETS
+from rig.timing import PMUCTL, Row, Skip, beside_best, time_commands
+
+RUNS = 3
+KERNEL_SYMBOLS = Path("/run/pmuctl-kernel-symbols")
+GUEST_RUNS = """
+for tool in pmuctl perf; do
+    section $tool-stat
+    perf stat -r3 -e task-clock $tool stat true 2>&1 | tail -n3
+    section $tool-record
+    perf stat -r3 -e task-clock $tool record --no-bpf-event true 2>&1 | tail -n3
+done
+"""
+
+
+def _recorders(folder: Path, *options: Word) -> dict[str, list[Word]]:
+    return {"pmuctl": [PMUCTL, "record", *options],
+            "perf": ["perf", "--buildid-dir", folder / "ids", "record", "--no-bpf-event", *options]}
+
+
+def _start_up(folder: Path) -> Iterator[Row | Skip]:
+    counters: dict[str, list[Word]] = {"pmuctl": [PMUCTL, "stat", "true"],
+                                       "perf": ["perf", "stat", "true"]}
+    yield beside_best("stat true", time_commands(counters, 41, folder), 3)
+    yield beside_best("record true", time_commands(_recorders(folder, "true"), 9, folder), 10)
+    if os.geteuid():
+        yield Skip("record true, first of a boot", "only root samples the kernel")
+        return
+    yield beside_best("record true, first of a boot", time_commands(
+        _recorders(folder, "true"), 5, folder, lambda: KERNEL_SYMBOLS.unlink(missing_ok=True)), None)
+
+
+def _children_cpu() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
+def _own_cpu(folder: Path, tool: Sequence[Word], workload: Sequence[Word]) -> float:
+    """In milliseconds. bash's `times` has that resolution, where GNU time has a hundredth."""
+    before = _children_cpu()
+    output = run_command(*tool, "--", "bash", "-c", '"$@"; times', "bash", *workload, cwd=folder)
+    spent = sum(60 * int(minutes) + float(seconds)
+                for minutes, seconds in re.findall(r"(\d+)m([\d.]+)s", output))
+    return 1000 * (_children_cpu() - before - spent)
+
+
+def _recording(name: str, folder: Path, options: str, workload: Sequence[Word]) -> Iterator[Row]:
+    cpu: dict[str, list[float]] = {"pmuctl": [], "perf": []}
+    lost = dict.fromkeys(cpu, 0)
+    for _ in range(RUNS):
+        for tool, command in _recorders(folder, "-e", "cpu-clock", *options.split()).items():
+            cpu[tool].append(_own_cpu(folder, command, workload))
+            lost[tool] += json.loads(run_command(PMUCTL, "report", "--json", "-g", "none", "--sort",
+                                                 "comm", cwd=folder))["lost"]
+            (folder / "perf.data").unlink()
+    yield Row(f"{name}, recorder's CPU", "ms", statistics.median(cpu["pmuctl"]),
+              statistics.median(cpu["perf"]), "perf", 2)
+    yield Row(f"{name}, lost", "samples", lost["pmuctl"], at_most=lost["perf"])
+
+
+def _attached(folder: Path, busy: Path) -> Iterator[Row]:
+    script = ('coproc { BUSY_WAITS=1 exec "$0" 0 1000; }; read -r <&"${COPROC[0]}"; '
+              'for _ in 1 2 3 4 5; do "$@" -p "$COPROC_PID" true; done; kill "$COPROC_PID"')
+    counters: dict[str, list[Word]] = {"pmuctl": [PMUCTL, "stat"], "perf": ["perf", "stat"]}
+    for name, tools in ("stat", counters), ("record", _recorders(folder)):
+        commands = {tool: ["bash", "-ec", script, busy, *words] for tool, words in tools.items()}
+        yield beside_best(f"{name} -p of 1,000 threads, five times", time_commands(commands, 1, folder))
+
+
+def _in_guest(name: str, folder: Path) -> Iterator[Row]:
+    result = run_script(TARGETS[name], GUEST_RUNS, folder)
+    for command, target in ("stat", 3), ("record", 10):
+        ours, perf = (1000 * float(result.section(f"{tool}-{command}").stdout.split()[0])
+                      for tool in ("pmuctl", "perf"))
+        yield Row(f"{command} true, {name} guest", "ms", ours, perf, "perf", target)
+
+
+def run(folder: Path) -> Iterator[Row | Skip]:
+    busy = folder / "busy"
+    run_command("cc", "-O0", "-g", "-pthread", "-o", busy, ROOT / "selftests/cli/busy.c")
+    yield from _start_up(folder)
+    yield from _recording("record 20 kHz, call chains", folder, "-F 20000 -g", [busy, "3000"])
+    yield from _recording("record 20 kHz, DWARF stacks", folder, "-F 20000 --call-graph dwarf",
+                          [busy, "3000"])
+    yield from _recording("record 1,000 threads", folder, "-F 20000 -g", [busy, "2", "1000"])
+    yield from _attached(folder, busy)
+    for name in "arm64", "godson2e":
+        yield from _in_guest(name, folder)

@@ -1,0 +1,259 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""pmuctl record on software events. Stock perf and samply are the judges of what it writes."""
+import json
+import os
+import pty
+import re
+import resource
+import shutil
+import signal
+import struct
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from measuring import (PMUCTL, build_busy, needs_events, needs_no_pmu, needs_perf,
+                       needs_privilege, needs_root, release, started, wait_until, waiting)
+from rig.timing import samply
+
+pytestmark = [needs_events, needs_perf]
+needs_tracefs = pytest.mark.skipif(not os.path.exists("/sys/kernel/tracing/events/sched"),
+                                   reason="needs a readable tracefs")
+MODES = {
+    "flat": "-e cpu-clock",
+    "period": "-e cpu-clock -c 500000",
+    "fp": "-e cpu-clock -g",
+    "dwarf": "-e cpu-clock -F 500 --call-graph dwarf",
+    "zstd": "-e cpu-clock -z -g",
+    "events": "-e cpu-clock,faults/period=10/",
+    "group": "-e {cpu-clock,task-clock}:S",
+    "tracepoints": "-e cpu-clock -e sched:sched_process_exec,sched:sched_switch",
+    "zstd-tracepoints": "-e cpu-clock -e sched:sched_process_exec -z",
+    "all": "-e cpu-clock -a -F 500",
+}
+
+
+def modes(*names):
+    def marks(name):
+        if "tracepoints" in name:
+            return [needs_tracefs, needs_privilege]
+        return [needs_privilege] if name == "all" else []
+    return pytest.mark.parametrize("mode", [pytest.param(name, marks=marks(name)) for name in names])
+
+
+every_mode = modes(*MODES)
+
+
+@pytest.fixture(scope="module")
+def busy(tmp_path_factory):
+    return build_busy(tmp_path_factory.mktemp("busy"))
+
+
+def perf(path, *args):
+    result = subprocess.run(["perf", "--buildid-dir", path.parent / "ids", *args, "-i", path],
+                            capture_output=True, text=True, errors="replace", check=False)
+    assert result.returncode == 0, result.stderr
+    assert not re.search("failed to process|unknown|out of order", result.stderr), result.stderr
+    return result.stdout
+
+
+def in_spin(path):
+    """Samples of cpu-clock in spin(), by perf."""
+    text = perf(path, "script", "-G", "-F", "event,ip,sym")
+    return len(re.findall(r"cpu-clock\S* +\w+ spin$", text, re.M))
+
+
+def report(pmuctl, *args):
+    return json.loads(pmuctl("report", "--json", *args).stdout)
+
+
+def check_readers_agree(pmuctl, path):
+    ours = report(pmuctl, "-i", path)["events"][0]
+    count = sum(row["samples"] for row in ours["rows"] if row["symbol"] == "spin")
+    assert ours["name"].startswith("cpu-clock") and count == in_spin(path) > 0
+    return count
+
+
+def check_samply_reads(path, mode, samples):
+    """samply 0.13 reads neither compressed recordings nor pipes, not even perf's own."""
+    if "zstd" in mode:
+        return
+    if not (program := samply()):
+        pytest.skip("needs samply")
+    subprocess.run([program, "import", "--save-only", "-o", path.with_suffix(".json"), path],
+                   check=True, capture_output=True)
+    threads = json.loads(path.with_suffix(".json").read_text())["threads"]
+    assert sum(thread["samples"]["length"] for thread in threads) >= samples
+
+
+@every_mode
+def test_perf_and_samply_read_it(pmuctl, busy, tmp_path, mode):
+    path = tmp_path / "perf.data"
+    pmuctl("record", *MODES[mode].split(), busy, 100)
+    count = check_readers_agree(pmuctl, path)
+    assert path.stat().st_mode & 0o777 == 0o600
+    assert str(busy) in perf(path, "buildid-list")
+    if mode in ("fp", "dwarf", "zstd"):
+        assert re.search(r"spin\n.* work\n.* main\n", perf(path, "script", "-F", "ip,sym"))
+    if "tracepoints" in mode:
+        assert f"filename={busy}" in perf(path, "script")
+    check_samply_reads(path, mode, count)
+
+
+@every_mode
+def test_pipe(pmuctl, busy, tmp_path, mode):
+    result = pmuctl("record", "-o", "-", *MODES[mode].split(), "sh", "-c",
+                    f"echo chatter; exec {busy} 50", text=False)
+    assert b"chatter" in result.stderr
+    (tmp_path / "piped").write_bytes(result.stdout)
+    count = check_readers_agree(pmuctl, tmp_path / "piped")
+    text = subprocess.run(["perf", "script", "-G", "-F", "event,ip,sym", "-i", "-"], check=True,
+                          input=result.stdout, capture_output=True).stdout
+    assert len(re.findall(rb"cpu-clock\S* +\w+ spin$", text, re.M)) == count
+
+
+@every_mode
+def test_readable_after_sigkill(pmuctl, busy, tmp_path, mode):
+    path = tmp_path / "perf.data"
+    with started(PMUCTL, "record", *MODES[mode].split(), busy, 50, cwd=tmp_path,
+                 env={**os.environ, "BUSY_LINGERS": "1"}):
+        wait_until(lambda: path.exists() and "spin" in pmuctl("report").stdout)
+    assert "finish" in pmuctl("report").stderr
+    samples = report(pmuctl)["events"][0]["samples"]
+    assert perf(path, "script", "-G", "-F", "event").count("cpu-clock") == samples > 0
+    if "tracepoints" in mode:
+        assert f"filename={busy}" in perf(path, "script")
+    check_samply_reads(path, mode, 1)
+
+
+@modes("fp", "zstd-tracepoints")
+def test_readable_between_any_two_writes(pmuctl, busy, tmp_path, mode):
+    """Takes a finished file back to each step of its last flush."""
+    pmuctl("record", *MODES[mode].split(), busy, 50)
+    data = bytearray((tmp_path / "perf.data").read_bytes())
+    start, size, _, _, features = struct.unpack_from("5Q", data, 40)
+    # The last filler record holds a table without SAMPLE_TIME and with the unfinished mark.
+    features = features & ~(1 << 21) | 1
+    table = start + size - 16 * features.bit_count()
+    assert struct.unpack_from("I", data, table) == (65,)
+    struct.pack_into("4Q", data, 48, table - start, 0, 0, features)
+    (tmp_path / "marked").write_bytes(data)
+    struct.pack_into("Q", data, table, 0)
+    (tmp_path / "appended").write_bytes(data)
+    assert len({check_readers_agree(pmuctl, tmp_path / name)
+                for name in ("perf.data", "marked", "appended")}) == 1
+
+
+@modes("dwarf", "zstd-tracepoints")
+def test_readable_after_a_failed_write(pmuctl, busy, tmp_path, mode):
+    path = tmp_path / "perf.data"
+    with started(PMUCTL, "record", *MODES[mode].split(), "sh", "-c",
+                 f"{busy} 50; read line; {busy} 50; echo survived", cwd=tmp_path) as recorder:
+        wait_until(lambda: path.exists() and "spin" in pmuctl("report").stdout)
+        resource.prlimit(recorder.pid, resource.RLIMIT_FSIZE, (path.stat().st_size + 100,) * 2)
+        output, errors = recorder.communicate("\n")
+    assert recorder.returncode == 1 and "cannot write perf.data" in errors
+    assert output == "survived\n"
+    check_readers_agree(pmuctl, path)
+
+
+def test_failed_start_leaves_earlier_recordings(pmuctl, tmp_path):
+    def files():
+        return {path.name: path.read_bytes() for path in tmp_path.iterdir()}
+
+    (tmp_path / "perf.data").write_text("previous")
+    (tmp_path / "perf.data.old").write_text("older")
+    before = files()
+    pmuctl("record", "./missing", status=127)
+    pmuctl("record", "-p", 2**31 - 1, status=1)
+    pmuctl("record", "-e", "software/config=999/", "touch", "ran", status=1)
+    pmuctl("record", "-o", "no/folder", "touch", "ran", status=1)
+    pmuctl("record", "touch", "ran", status=1,
+           preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100)))
+    assert files() == before
+    pmuctl("record", "true")
+    assert sorted(files()) == sorted(before) and files()["perf.data.old"] == b"previous"
+
+
+def test_devices_and_links_stay(pmuctl, tmp_path):
+    pmuctl("record", "-o", "/dev/null", "true")
+    assert Path("/dev/null").is_char_device()
+    (tmp_path / "real").write_text("previous")
+    (tmp_path / "link").symlink_to("real")
+    pmuctl("record", "-o", "link", "true")
+    assert (tmp_path / "link").is_symlink() and (tmp_path / "real.old").read_text() == "previous"
+
+
+def test_terminal_shows_status_and_ctrl_c_finishes(pmuctl, busy, tmp_path):
+    master, slave = pty.openpty()
+    with started("setsid", "--ctty", PMUCTL, "record", "-e", "cpu-clock", busy, 600000,
+                 cwd=tmp_path, stdin=slave, stdout=slave, stderr=slave) as recorder:
+        shown = b""
+        while not re.search(rb"recording: \d+ s, [1-9]\d\d+ samples", shown):
+            shown += os.read(master, 1000)
+        os.write(master, b"\x03")
+        assert recorder.wait(60) == -signal.SIGINT
+    os.close(master)
+    os.close(slave)
+    check_readers_agree(pmuctl, tmp_path / "perf.data")
+    assert "finish" not in pmuctl("report").stderr
+
+
+@pytest.mark.parametrize("option, threads", [("-p", 20), ("-t", 1)])
+def test_running_process(pmuctl, busy, tmp_path, option, threads):
+    path = tmp_path / "perf.data"
+    with waiting(busy, 0, 20, 100) as task, \
+         started(PMUCTL, "record", "-e", "faults:u", "-c1", option, task.pid,
+                 cwd=tmp_path) as recorder:
+        wait_until(path.exists)
+        release(task)
+        assert recorder.wait(60) == 0
+    lines = re.findall(r"busy +(\d+) .* touch_pages", perf(path, "script", "-F", "comm,tid,ip,sym"))
+    assert len(set(lines)) == threads and 100 * threads <= len(lines) <= 102 * threads
+
+
+def test_every_lost_sample_is_reported(pmuctl, busy, tmp_path):
+    with waiting(busy, 0, 1, 5000) as task, \
+         started(PMUCTL, "record", "-e", "faults:u", "-c1", "-m1", "-p", task.pid,
+                 cwd=tmp_path) as recorder:
+        wait_until((tmp_path / "perf.data").exists)
+        recorder.send_signal(signal.SIGSTOP)
+        wait_until(lambda: ") T " in Path(f"/proc/{recorder.pid}/stat").read_text())
+        release(task)
+        task.wait()
+        recorder.send_signal(signal.SIGCONT)
+        errors = recorder.communicate()[1]
+    result = report(pmuctl)
+    assert f"lost {result['lost']} samples" in errors
+    assert 5000 <= result["lost"] + result["events"][0]["samples"] < 5100
+
+
+@needs_no_pmu
+def test_only_the_default_event_falls_back(pmuctl):
+    assert "sampling cpu-clock" in pmuctl("record", "true").stderr
+    assert report(pmuctl)["events"][0]["name"].startswith("cpu-clock")
+    refusal = pmuctl("record", "-e", "cycles", "true", status=1).stderr
+    assert refusal.splitlines()[0].removeprefix("pmuctl: ") in \
+        pmuctl("stat", "-e", "cycles", "true").stderr
+
+
+def test_build_id_of_a_program_that_is_gone(pmuctl, busy, tmp_path):
+    shutil.copy(busy, tmp_path / "gone")
+    pmuctl("record", "-e", "cpu-clock", "sh", "-c", "./gone 20; rm gone")
+    expected = re.search(r"Build ID: (\w+)", subprocess.getoutput(f"readelf -n {busy}"))[1]
+    assert f"{expected} {tmp_path}/gone" in perf(tmp_path / "perf.data", "buildid-list")
+
+
+@needs_root
+def test_carries_just_the_kernel_symbols_that_it_needs(pmuctl, tmp_path):
+    pmuctl("record", "-e", "cpu-clock", "-g", "dd", "if=/dev/zero", "of=/dev/null", "bs=1",
+           "count=100000")
+    path = tmp_path / "perf.data"
+    notes = re.findall(rb"PMUCTL\x01\x01(\w+) (\w+) (\S+)\n", path.read_bytes())
+    ranges = {(int(start, 16), int(size, 16), name.decode()) for start, size, name in notes}
+    frames = set(re.findall(r"(\w+) (\S+) \(\[kernel", perf(path, "script", "-F", "ip,sym,dso")))
+    assert frames and len(notes) == len(ranges) <= len(frames)
+    for address, symbol in frames:
+        assert [name for start, size, name in ranges
+                if 0 <= int(address, 16) - start < size] == [symbol]

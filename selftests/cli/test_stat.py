@@ -1,0 +1,179 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""pmuctl stat on software events, where page faults give counts that are known in advance."""
+import csv
+import json
+import os
+import re
+import signal
+import subprocess
+
+import pytest
+
+from measuring import (PARANOID, PMUCTL, build_busy, needs_events, needs_no_pmu, needs_perf,
+                       needs_privilege, needs_root, release, run_as_nobody, started, waiting)
+
+pytestmark = needs_events
+START_UP_FAULTS = 200
+
+
+@pytest.fixture(scope="module")
+def busy(tmp_path_factory):
+    return build_busy(tmp_path_factory.mktemp("busy"))
+
+
+def rows(text):
+    return list(csv.reader(re.findall(r"^(?: *\d|<|CPU).*", text, re.M)))
+
+
+def test_counts_threads_and_children(pmuctl, busy):
+    result = pmuctl("stat", "-x,", "-e", "faults:u", "sh", "-c", f"{busy} 0 3 1000; true")
+    assert 3000 <= int(rows(result.stderr)[0][0]) < 3000 + 2 * START_UP_FAULTS
+
+
+def test_no_inherit_counts_one_thread(pmuctl, busy):
+    result = pmuctl("stat", "-i", "-x,", "-e", "faults:u", busy, 0, 3, 1000)
+    assert 1000 <= int(rows(result.stderr)[0][0]) < 1000 + START_UP_FAULTS
+
+
+@needs_perf
+@pytest.mark.parametrize("options", [[], ["-r", "2"], ["-I", "60000"],
+                                     pytest.param(["-a", "-A"], marks=needs_privilege)])
+def test_layouts_are_perfs(pmuctl, busy, options):
+    def both(*layout):
+        args = ["stat", *layout, *options, "-e", "task-clock:u,faults:u", str(busy), "0"]
+        perf = subprocess.run(["perf", *args], capture_output=True, text=True, check=True,
+                              env={**os.environ, "LC_ALL": "C"})
+        return pmuctl(*args).stderr, perf.stderr
+
+    def shape(text):
+        return re.sub(r"[KMG]/sec", "/sec", re.sub(r" *\d+", "0", text))
+
+    def keys(text):
+        return [list(json.loads(line)) for line in text.splitlines()]
+
+    ours, perfs = both("-x;")
+    assert shape(ours) == shape(perfs)
+    ours, perfs = both("-j")
+    assert keys(ours) == keys(perfs)
+
+
+def test_table(pmuctl):
+    text = pmuctl("stat", "true").stderr
+    assert " Performance counter stats for 'true':" in text
+    assert re.search(r"^ +\d+\.\d\d msec task-clock\S* +# +[\d.]+ CPUs utilized$", text, re.M)
+    assert re.search(r"seconds time elapsed\n\n.*seconds user\n.*seconds sys", text)
+
+
+def test_names_stay_text(pmuctl):
+    event = "software/config=2,config1=0/u"
+    assert rows(pmuctl("stat", "-x,", "-e", event, "true").stderr)[0][2] == event
+    assert "\x1b" not in pmuctl("stat", "-e", "faults:u", "true", "\x1b[2J").stderr
+
+
+def test_repeats_give_mean_and_spread(pmuctl, busy):
+    script = f"if test -e ran; then exec {busy} 0 1 30000; fi; : >ran; exec {busy} 0 1 10000"
+    result = pmuctl("stat", "-r2", "-j", "-e", "faults:u", "sh", "-c", script)
+    line = json.loads(result.stderr)
+    assert float(line["counter-value"]) == pytest.approx(20000, abs=2 * START_UP_FAULTS)
+    assert line["variance"] == pytest.approx(50, abs=1)
+
+
+def test_intervals_add_up(pmuctl, busy):
+    lines = rows(pmuctl("stat", "-I", 10, "-x,", "-e", "faults:u", busy, 100, 1, 5000).stderr)
+    counts = [int(line[1]) for line in lines if line[1] != "<not counted>"]
+    assert len(lines) > 1 and 5000 <= sum(counts) < 5000 + START_UP_FAULTS
+
+
+def test_interval_count_ends_the_command(pmuctl):
+    result = pmuctl("stat", "-I", 10, "--interval-count", 2, "-x,", "-e", "cs:u", "sleep", 600)
+    assert len(rows(result.stderr)) == 2
+
+
+def test_event_that_never_ran_is_not_zero(pmuctl):
+    result = pmuctl("stat", "-D", 600000, "-x,", "-e", "faults:u", "true")
+    assert rows(result.stderr)[0][0] == "<not counted>"
+
+
+@needs_no_pmu
+def test_unsupported_event_gets_its_reason(pmuctl):
+    result = pmuctl("stat", "-x,", "-e", "{cycles,faults:u}", "true")
+    (cycles, *_), (faults, *_) = rows(result.stderr)
+    assert cycles == "<not supported>" and int(faults) > 0 and "PMU" in result.stderr
+
+
+@pytest.mark.parametrize("option, threads", [("-p", 4), ("-t", 1)])
+def test_attaches_and_ends_with_the_task(busy, option, threads):
+    with waiting(busy, 0, 4, 1000) as task, \
+         started(PMUCTL, "stat", "-I50", "-x,", "-e", "faults:u", option,
+                 f"{task.pid},{task.pid}") as stat:
+        first = stat.stderr.readline()
+        release(task)
+        lines = rows(first + stat.stderr.read())
+        assert stat.wait() == 0
+    total = sum(int(line[1]) for line in lines if line[1].isdigit())
+    assert 1000 * threads <= total < 1000 * threads + START_UP_FAULTS
+
+
+@needs_privilege
+def test_chosen_cpu(pmuctl):
+    lines = rows(pmuctl("stat", "-C0", "-A", "-x,", "-e", "cpu-clock", "sleep", "0.05").stderr)
+    assert [line[0] for line in lines] == ["CPU0"] and float(lines[0][1]) >= 50
+
+
+def test_output_file(pmuctl, tmp_path):
+    args = ["stat", "-o", "out", "-x,", "-e", "faults:u"]
+    for more, status, lines in [(["true"], 0, 1), (["true"], 0, 1), (["./missing"], 127, 1),
+                                (["--append", "true"], 0, 2)]:
+        pmuctl(*args, *more, status=status)
+        assert len(rows((tmp_path / "out").read_text())) == lines
+    assert (tmp_path / "out").stat().st_mode & 0o777 == 0o600
+    assert "No space" in pmuctl("stat", "-o", "/dev/full", "true", status=1).stderr
+
+
+@pytest.mark.parametrize("command", ["stat", "record"])
+def test_status_and_signals_pass_through(pmuctl, tmp_path, command):
+    pmuctl(command, "sh", "-c", "exit 42", status=42)
+    pmuctl(command, "sh", "-c", "kill -USR1 $$", status=-signal.SIGUSR1)
+    assert "cannot run './missing'" in pmuctl(command, "./missing", status=127).stderr
+    script = "trap 'exit 7' TERM; echo ready; while :; do sleep 0.02; done"
+    with started(PMUCTL, command, "sh", "-c", script, cwd=tmp_path) as process:
+        process.stdout.readline()
+        process.terminate()
+        assert process.wait(60) == 7
+
+
+@pytest.mark.parametrize("command", ["stat", "record"])
+def test_command_inherits_nothing_of_ours(pmuctl, command):
+    for probe in [["grep", "SigBlk", "/proc/self/status"], ["ls", "/proc/self/fd"],
+                  ["sh", "-c", "ulimit -n"]]:
+        assert pmuctl(command, *probe).stdout == subprocess.check_output(probe, text=True)
+
+
+@needs_root
+@pytest.mark.skipif(PARANOID != 2, reason="needs perf_event_paranoid 2")
+@pytest.mark.parametrize("command", ["stat", "record"])
+def test_without_privilege(tmp_path, command):
+    result = run_as_nobody(tmp_path, command, "-e", "task-clock", "true")
+    assert result.returncode == 0 and "user space only" in result.stderr
+    for refused in [["-e", "task-clock:k"], ["-a", "-e", "task-clock"]]:
+        result = run_as_nobody(tmp_path, command, *refused, "true")
+        assert result.returncode == 1 and "perf_event_paranoid" in result.stderr
+
+
+@pytest.mark.parametrize("args, message", [
+    ("stat --per-core true", "'--per-core' is not supported"),
+    ("stat -A true", "-A needs -a"),
+    ("stat -r2 -I10 true", "cannot be combined"),
+    ("stat --passes -a", "need a command"),
+    ("stat -p 1x", "process ids"),
+    ("stat -C 4000 true", "not online"),
+    ("stat -e cylces true", "cycles"),
+    ("record -b true", "'-b' is not supported"),
+    ("record --call-graph lbr true", "'lbr' is not supported"),
+    ("record -c 1 -F 1 true", "cannot be combined"),
+    ("record -m 1T true", "-m takes"),
+    ("record -e duration_time true", "cannot be sampled"),
+])
+def test_bad_usage(pmuctl, tmp_path, args, message):
+    assert message in pmuctl(*args.split(), status=2).stderr
+    assert not list(tmp_path.iterdir())
