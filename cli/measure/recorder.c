@@ -70,26 +70,44 @@ static void update_drivers(struct recorder *recorder)
 	}
 }
 
+static struct written_event event_as_written(const struct event_list *events, size_t index)
+{
+	const struct event *event = &events->items[index];
+	struct written_event written = { event->attr, event->name };
+
+	/* The count of lost records is in no sample, and older perfs refuse its flag. */
+	written.attr.read_format &= PERF_FORMAT_ID | PERF_FORMAT_GROUP;
+	/* The upper half would name one cluster. */
+	if (event->attr.type == PERF_TYPE_HARDWARE || event->attr.type == PERF_TYPE_HW_CACHE)
+		written.attr.config &= UINT32_MAX;
+	if (event->leader == index)
+		written.members = group_end(events, index) - index;
+	return written;
+}
+
+/* On big.LITTLE an event's copies become one event, so that a profile covers the whole run. */
 static void list_events(struct transcript *transcript, const struct sampling *sampling)
 {
 	const struct event_list *events = &sampling->events;
+	size_t *written_as = must_calloc(events->count, sizeof(*written_as));
 
 	for (size_t i = 0; i < events->count; i++) {
-		struct written_event event = { events->items[i].attr, events->items[i].name };
+		size_t first = events->items[i].first_copy;
 
-		/* The count of lost records is in no sample, and older perfs refuse its flag. */
-		event.attr.read_format &= PERF_FORMAT_ID | PERF_FORMAT_GROUP;
-		event.members = events->items[i].leader == i ? group_end(events, i) - i : 0;
-		vec_push(&transcript->events, event);
+		written_as[i] = first == i ? transcript->events.count : written_as[first];
+		if (first == i)
+			vec_push(&transcript->events, event_as_written(events, i));
 	}
 	vec_for_each(counter, &sampling->counters.open) {
+		size_t index = written_as[counter->event];
 		u64 id = 0;
 
 		ioctl(counter->fd, PERF_EVENT_IOC_ID, &id);
-		vec_push(&transcript->events.items[counter->event].ids, id);
-		*(size_t *)table_get(&transcript->event_of_id, &id, sizeof(id), sizeof(size_t)) =
-			counter->event;
+		vec_push(&transcript->events.items[index].ids, id);
+		*(size_t *)table_get(&transcript->event_of_id, &id, sizeof(id), sizeof(index)) =
+			index;
 	}
+	free(written_as);
 }
 
 static void load_kernel(struct recorder *recorder)

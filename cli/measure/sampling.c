@@ -24,6 +24,7 @@
 #define USER_REGISTERS 0xff0fffULL /* all but the data segments, which cannot be sampled */
 #elif defined(__aarch64__)
 #define USER_REGISTERS 0x1ffffffffULL
+#define LINK_REGISTER  (1ULL << 30)
 #elif defined(__mips__)
 #define USER_REGISTERS 0xf3ffffffULL /* asking for $26 or $27 makes the kernel warn */
 #else
@@ -78,6 +79,13 @@ static void set_call_graph(const struct sampling *sampling, struct perf_event_at
 {
 	if (sampling->call_graph)
 		attr->sample_type |= PERF_SAMPLE_CALLCHAIN;
+#ifdef LINK_REGISTER
+	/* A leaf function has no frame, so only this register knows its caller. */
+	if (sampling->call_graph == CALL_GRAPH_FP) {
+		attr->sample_type |= PERF_SAMPLE_REGS_USER;
+		attr->sample_regs_user = LINK_REGISTER;
+	}
+#endif
 	if (sampling->call_graph != CALL_GRAPH_DWARF)
 		return;
 	attr->sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;

@@ -2,12 +2,12 @@
 #include "measure/workload.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
-#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -52,7 +52,8 @@ int workload_init(struct workload *workload)
 	return 0;
 }
 
-static void __attribute__((noreturn)) run_child(const struct workload *workload, int gate)
+static void __attribute__((noreturn))
+run_child(const struct workload *workload, int gate, int outcome)
 {
 	int error;
 	char go;
@@ -70,37 +71,42 @@ static void __attribute__((noreturn)) run_child(const struct workload *workload,
 	sigprocmask(SIG_SETMASK, &workload->original_mask, NULL);
 	execvp(workload->argv[0], workload->argv);
 	error = errno;
-	send(gate, &error, sizeof(error), MSG_NOSIGNAL);
+	if (write(outcome, &error, sizeof(error)) < 0)
+		_exit(EXIT_FAILURE);
 	_exit(error == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN);
 }
 
 int workload_prepare(struct workload *workload)
 {
-	int gate[2], err = 0;
+	int gate[2], outcome[2], err = 0;
 
 	if (!workload->argv)
 		return 0;
-	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, gate))
+	if (pipe2(gate, O_CLOEXEC) || pipe2(outcome, O_CLOEXEC))
 		return fail("start the command");
 
 	workload->pid = fork();
 	if (!workload->pid) {
-		close(gate[0]);
-		run_child(workload, gate[1]);
+		close(gate[1]);
+		run_child(workload, gate[0], outcome[1]);
 	}
 	if (workload->pid < 0) {
 		err = fail("start the command");
 		workload->pid = 0;
 	}
-	close(gate[1]);
-	workload->gate = gate[0];
+	close(gate[0]);
+	close(outcome[1]);
+	workload->gate = gate[1];
+	workload->outcome = outcome[0];
 	return err;
 }
 
 static void close_gate(struct workload *workload)
 {
-	if (workload->gate >= 0)
-		close(workload->gate);
+	if (workload->gate < 0)
+		return;
+	close(workload->gate);
+	close(workload->outcome);
 	workload->gate = -1;
 }
 
@@ -118,7 +124,7 @@ int workload_start(struct workload *workload)
 		return -EINTR;
 	}
 	/* A successful exec closes the other end and sends nothing. */
-	if (write(workload->gate, "", 1) != 1 || read(workload->gate, &error, sizeof(error)) < 0)
+	if (write(workload->gate, "", 1) != 1 || read(workload->outcome, &error, sizeof(error)) < 0)
 		error = errno;
 	close_gate(workload);
 	if (error) {

@@ -19,7 +19,7 @@ struct workload {
 	int interrupted; /* by this signal, which has asked us to end; or 0 */
 	struct rusage usage;
 
-	int gate, signals;
+	int gate, outcome, signals;
 	sigset_t original_mask;
 	struct rlimit original_files;
 };
