@@ -92,17 +92,6 @@ static int take_either(const char *option, const char *value, const char *first,
 	return -EINVAL;
 }
 
-static int take_percent(const char *value, double *percent)
-{
-	char *end;
-
-	*percent = strtod(value, &end);
-	if (end > value && !end[*end == '%'] && *percent >= 0 && *percent < 100)
-		return 0;
-	log_error("--fail-above takes a percentage from 0 to under 100, not '%s'", value);
-	return -EINVAL;
-}
-
 static int take_report(void *context, int key, const char *value)
 {
 	struct report_settings *settings = context;
@@ -138,7 +127,7 @@ static int take_report(void *context, int key, const char *value)
 	case MIN_RUNS:
 		return options_number("--min-runs", value, 1, INT64_MAX, &settings->min_runs);
 	case FAIL_ABOVE:
-		return take_percent(value, &settings->fail_above);
+		return input_percent("--fail-above", value, &settings->fail_above);
 	default:
 		return input_take(&settings->perf, key, value);
 	}
