@@ -23,7 +23,6 @@ typedef VEC(struct member) member_list;
 struct scale {
 	struct table periods;		   /* u64, by struct spot */
 	struct table by_line, by_function; /* member_list */
-	size_t hits;
 };
 
 static int add_sample(void *context, const struct sample *sample)
@@ -78,6 +77,14 @@ static void index_sites(struct scale *scale, struct sites *sites)
 	}
 }
 
+/* The kernel's sites have no folders, so only the function tells one core.c from another. */
+static bool is_in_function(const struct site *site, const char *name)
+{
+	size_t length = site_is_kernel(site) ? function_key_length(name) : strcspn(name, ".");
+
+	return strlen(site->function) == length && !strncmp(site->function, name, length);
+}
+
 static bool claim(struct member *member, const struct spot *spot, const char *file)
 {
 	if (member->last_spot == spot ||
@@ -97,17 +104,14 @@ static void charge_frame(struct scale *scale, const struct spot *spot,
 
 	members = table_find(&scale->by_line, &frame->line.number, sizeof(frame->line.number));
 	vec_for_each(member, members && file ? members : &none)
-		if (claim(member, spot, file))
+		if ((!site_is_kernel(member->site) || is_in_function(member->site, function)) &&
+		    claim(member, spot, file))
 			member->site->line_share += share;
 
 	members = table_find(&scale->by_function, function, function_key_length(function));
 	vec_for_each(member, members ? members : &none) {
-		if ((site_is_kernel(member->site) ||
-		     !strncmp(member->site->function, function, strcspn(function, "."))) &&
-		    claim(member, spot, file)) {
+		if (is_in_function(member->site, function) && claim(member, spot, file))
 			member->site->function_share += share;
-			scale->hits++;
-		}
 	}
 	free(file);
 	free(function);
@@ -141,6 +145,7 @@ static int charge_all(struct scale *scale, struct profile *profile, struct sites
 		      const char **name)
 {
 	const struct recorded_event *event = choose_event(profile);
+	bool hit = false;
 
 	if (!event) {
 		log_error("%s has no samples; record for longer", profile->recording.path);
@@ -155,7 +160,12 @@ static int charge_all(struct scale *scale, struct profile *profile, struct sites
 		if (spot->event == event && spot->location->binary)
 			charge(scale, spot, 100 * (double)*(u64 *)*period / total);
 	}
-	if (!scale->hits)
+	/* Debug information can give a line to a lambda, or to the function it was inlined into. */
+	vec_for_each(site, &sites->all) {
+		site->function_share = MAX(site->function_share, site->line_share);
+		hit |= site->function_share > 0;
+	}
+	if (!hit)
 		log_warning(
 			"no sample of %s is in a function with a site; sample the same source code, built with -g",
 			profile->recording.path);
