@@ -101,23 +101,39 @@ TEST_F(instruction_event, count_is_exact_under_overflows)
 	EXPECT_EQ(variant->per_loop * LOOPS, count_mix(attr, LOOPS + 1) - count_mix(attr, 1));
 }
 
-/* A TLB entry maps two pages. Refills replace at random, so a few evict the code and the stack. */
+/* A TLB entry maps two pages. */
+#define ENTRY_SPAN (2 * (size_t)getpagesize())
+#define ENTRIES	   1000
+
+/* Memory that is mapped, and of which the TLB holds nothing. */
+static const char *map_cold_area(void)
+{
+	const size_t size = ENTRIES * ENTRY_SPAN;
+	char *area = mmap(NULL, size, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
+
+	if (area == MAP_FAILED || mprotect(area, size, PROT_NONE) ||
+	    mprotect(area, size, PROT_READ))
+		die("cannot map memory: %m");
+	return area;
+}
+
+static uint64_t count_walks(struct perf_event_attr attr, const char *area, unsigned int walks)
+{
+	const size_t span = ENTRY_SPAN;
+	int fd = event_open(attr, -1);
+
+	event_enable(fd);
+	for (size_t i = 0; i < (size_t)walks * ENTRIES; i++)
+		(void)*(const volatile char *)&area[i % ENTRIES * span];
+	event_disable(fd);
+	return event_count(fd);
+}
+
+/* Refills replace at random, so a few evict the code and the stack. */
 TEST(tlb_refills)
 {
-	const size_t entries = 1000, stride = 2 * getpagesize(), size = entries * stride;
-	const volatile char *area = mmap(NULL, size, PROT_READ,
-					 MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
-	int fd = event_open(counting_attr(EVENT_TLB_REFILLS), -1);
-
-	ASSERT_NE(MAP_FAILED, (void *)area);
-	/* The TLB is far smaller than the area: whatever it held of the end is gone by then. */
-	for (size_t at = 0; at < size; at += stride)
-		(void)area[at];
-	event_enable(fd);
-	for (size_t at = 0; at < size; at += stride)
-		(void)area[at];
-	event_disable(fd);
-	EXPECT_BETWEEN(entries, event_count(fd), entries + entries / 20);
+	EXPECT_BETWEEN(ENTRIES, count_walks(counting_attr(EVENT_TLB_REFILLS), map_cold_area(), 1),
+		       ENTRIES + ENTRIES / 20);
 }
 
 static uint64_t interrupts_so_far(void)
@@ -180,22 +196,17 @@ TEST(all_exceptions)
 /* The refill handler runs at exception level, which has a mode bit of its own. */
 TEST(kernel_counts_include_the_refill_handler)
 {
-	const size_t entries = 1000, stride = 2 * getpagesize(), size = entries * stride;
-	const volatile char *area = mmap(NULL, size, PROT_READ,
-					 MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
 	struct perf_event_attr attr = counting_attr(EVENT_INSTRUCTIONS);
-	const unsigned int rounds = 20;
-	int fd;
+	const char *area = map_cold_area();
+	const unsigned int walks = 20;
+	uint64_t refills;
 
-	ASSERT_NE(MAP_FAILED, (void *)area);
+	count_walks(attr, area, 1);
+	refills = count_walks(counting_attr(EVENT_TLB_REFILLS), area, walks);
+	ASSERT_GT(refills, walks * ENTRIES / 2);
 	attr.exclude_user = 1;
 	attr.exclude_kernel = 0;
-	fd = event_open(attr, -1);
-	event_enable(fd);
-	for (size_t at = 0; at < rounds * size; at += stride)
-		(void)area[at % size];
-	event_disable(fd);
-	EXPECT_BETWEEN(10 * rounds * entries, event_count(fd), 50 * rounds * entries);
+	EXPECT_BETWEEN(10 * refills, count_walks(attr, area, walks), 50 * refills);
 }
 
 SELFTEST_MAIN

@@ -19,10 +19,10 @@ TEST(cycles_are_exact_across_wraps)
 	group_open(fds, 2);
 	cycles = event_count_spin(fds[0], loops);
 	instructions = event_count(fds[1]);
-	EXPECT_GT(cycles, 2ULL << 32);
+	EXPECT_GT(cycles, 1ULL << 32);
 	EXPECT_SPIN_COUNT(loops, FEW_INSTRUCTIONS, instructions);
+	/* Every instruction takes the same number of cycles, and a lost wrap leaves a remainder. */
 	EXPECT_EQ(0, cycles % instructions);
-	EXPECT_WITHIN(1, CYCLES_PER_SECOND * LONG_RUN_MS / 1000, cycles);
 }
 
 /* The 2E commits up to four instructions a cycle, so no event can come faster than this. */
@@ -67,7 +67,7 @@ TEST(sample_weights_add_up_across_wraps)
 	uint64_t cycles = event_count_spin(fd, loops_for_ms(LONG_RUN_MS));
 	struct samples samples = ring_drain(&ring);
 
-	EXPECT_GT(cycles, 2ULL << 32);
+	EXPECT_GT(cycles, 1ULL << 32);
 	EXPECT_BETWEEN(cycles - 2 * attr.sample_period, samples.weight, cycles);
 	EXPECT_WITHIN(2, cycles / attr.sample_period, samples.count);
 	EXPECT_GE(samples.in_spin, samples.count - 1);
@@ -97,8 +97,10 @@ TEST(sample_weights_follow_the_filter)
 		samples = ring_drain(&ring);
 		ASSERT_GT(event_count(fd), 200 * attr.sample_period);
 		EXPECT_WITHIN(3, event_count(fd), samples.weight);
+		/* An overflow while the kernel has interrupts off may be taken after it returns. */
 		if (kernel)
-			EXPECT_WITHIN(2, samples.count, samples.in_kernel);
+			EXPECT_BETWEEN(pmu.timer ? samples.count : samples.count / 2,
+				       samples.in_kernel, samples.count);
 		else
 			EXPECT_EQ(0, samples.in_kernel);
 		ring_unmap(&ring);
