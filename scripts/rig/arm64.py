@@ -113,6 +113,9 @@ class Arm64(Target):
     @staticmethod
     def _programs(job: Job) -> dict[str, Path]:
         files = {"/": _extra_packages(sorted(job.packages))} if job.packages else {}
+        # pmuctl loads this one only when it disassembles, so its ELF header does not name it.
+        files |= {f"/{path.relative_to(sysroot())}": path
+                  for path in sysroot().glob("usr/lib/*/libcapstone.so.?")}
         return {**files, "/bin/busybox": sysroot() / "bin/busybox",
                 "/usr/bin/perf": sysroot() / "usr/bin/perf", "/usr/bin/pmuctl": pmuctl()}
 

@@ -34,7 +34,7 @@ def test_man_pages_hold_every_option_and_example(prefix):
     pmuctl = prefix / "bin/pmuctl"
     commands = re.findall(r"^  ([a-z]+)   ", output(pmuctl, "--help"), re.MULTILINE)
     assert len(commands) >= 8
-    for words in [[], *([command] for command in commands)]:
+    for words in [[], ["branches", "record"], *([command] for command in commands)]:
         page = prefix / "share/man/man1" / f"{'-'.join(['pmuctl', *words])}.1"
         shown = subprocess.run(["groff", "-man", "-ww", "-Tascii", "-P-cbou", "-rLL=500n", page],
                                capture_output=True, text=True, check=True)

@@ -32,6 +32,8 @@ for tool in perf pmuctl; do
         pmuctl report -i data --json
     done
 done
+section annotate
+pmuctl annotate -i data mainSort
 """
 
 each_recording = pytest.mark.parametrize(
@@ -96,6 +98,10 @@ def test_the_module_leaves_the_pmu_to_the_kernel_s_driver_and_names_the_boot_opt
         section count; perf stat -x, -e r11 true""", no_load=True)
     assert "initcall_blacklist=armv8_pmu_driver_init" in result.section("log").stdout
     assert re.match(r"[1-9]\d+,,r11,", result.section("count").stderr)
+
+
+def test_the_guest_s_pmuctl_disassembles(session):
+    assert re.search(r"\bldrb?\b", session.section("annotate").stdout)
 
 
 def test_kunit_suites_pass(vm):

@@ -39,6 +39,11 @@ def test_packaged_pmuctl_records_and_reports(installed, tmp_path):
     assert event["samples"] > 10 and event["rows"][0]["comm"] == "sh"
 
 
+def test_the_library_that_pmuctl_loads_late_is_a_dependency(installed):
+    deb = next(installed.parent.glob("pmuctl_*.deb"))
+    assert re.search(r"libcapstone\d", run("dpkg-deb", "-f", deb, "Depends"))
+
+
 def test_the_packages_leave_the_boot_options_alone(installed):
     assert [path.name for path in installed.iterdir()] == ["usr"]
     postinst = (installed.parent / "control/postinst").read_text()
