@@ -57,6 +57,7 @@ struct binary {
 
 	const char *problem; /* why names are missing, and the cure */
 	u64 misses[GAP_COUNT];
+	bool has_cfi; /* so a miss is in a scrap of assembly, for which there is no cure */
 
 	struct debug_info *debug_info;
 	struct cfi *cfi;

@@ -97,6 +97,7 @@ static struct cfi_row *add_row(struct binary *binary, u64 position)
 	if (binary_to_address(binary, position, &address))
 		frame = search_tables(binary, address);
 	row.found = frame && read_row(frame, &row, rules);
+	binary->has_cfi |= row.found;
 	free(frame);
 
 	kept = table_add(&binary->cfi->rows, &position, sizeof(position),

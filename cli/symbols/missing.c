@@ -24,7 +24,7 @@ static struct shortfall find_shortfall(const struct binary *binary)
 	for (enum gap gap = 0; gap < GAP_COUNT; gap++) {
 		if (gap != GAP_SYMBOLS && (binary->code || binary->debug))
 			why = "it has no debug information. Build it with -g, or install its debug package.";
-		if (binary->misses[gap] && why)
+		if (binary->misses[gap] && why && !(gap == GAP_UNWIND && binary->has_cfi))
 			return (struct shortfall){ binary, what[gap], why, binary->misses[gap] };
 	}
 	return (struct shortfall){ 0 };

@@ -205,7 +205,7 @@ static bool step(struct walk *walk, struct frame *caller)
 	/* A missing file may well have CFI and no frame pointers: a guess would skip callers. */
 	if ((binary->kind != BINARY_FILE || binary->code) && step_by_frame_pointer(walk, caller))
 		return true;
-	binary->misses[GAP_UNWIND] += !row->found && binary->kind == BINARY_FILE;
+	binary->misses[GAP_UNWIND] += binary->kind == BINARY_FILE;
 	return false;
 }
 
@@ -250,8 +250,12 @@ size_t unwind_stack(struct symbols *symbols, const struct unwind_sample *sample,
 		if (walk.machine->pc != NONE)
 			frame_set(&walk.frame, walk.machine->pc, walk.frame.pc);
 		caller = walk.frame;
-		if (!walk.mapping || !step(&walk, &caller) || !makes_progress(&walk, &caller) ||
-		    !find_caller_mapping(&walk, &caller))
+		if (!walk.mapping || !step(&walk, &caller))
+			break;
+		/* No call led to a signal trampoline: its address is that of its start. */
+		if (caller.interrupted)
+			addresses[count - 1] = walk.frame.pc;
+		if (!makes_progress(&walk, &caller) || !find_caller_mapping(&walk, &caller))
 			break;
 		walk.frame = caller;
 	}
