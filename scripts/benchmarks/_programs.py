@@ -30,19 +30,20 @@ while time.process_time() < %f:
 """
 
 
-def _lua_folder() -> Path:
+def _lua_folder(debug: bool = False) -> Path:
     source = debian.source("lua5.4") / "src"
 
     def build(out: Path) -> None:
         shutil.copytree(source, out, ignore=shutil.ignore_patterns("luac.c"), dirs_exist_ok=True)
         (out / "lua5.4-deb-multiarch.h").write_text('#define DEB_HOST_MULTIARCH ""\n')
-        run("gcc", "-O2", "-fno-omit-frame-pointer", "-o", out / "lua", *out.glob("*.c"), "-lm")
-    return cache.entry("lua", [str(source)], build)
+        run("gcc", "-O2", "-g" if debug else "-fno-omit-frame-pointer", "-o", out / "lua",
+            *out.glob("*.c"), "-lm")
+    return cache.entry("lua-debug" if debug else "lua", [str(source)], build)
 
 
-def lua(seconds: float) -> list[Word]:
-    """Built with symbols and frame pointers: deep stacks, with recursion."""
-    return [_lua_folder() / "lua", "-e", _LUA_WORK % seconds]
+def lua(seconds: float, debug: bool = False) -> list[Word]:
+    """Built with symbols, and frame pointers or DWARF: deep stacks, with recursion."""
+    return [_lua_folder(debug) / "lua", "-e", _LUA_WORK % seconds]
 
 
 def python(seconds: float) -> list[Word]:
