@@ -105,6 +105,9 @@ static void read_layout(struct binary *binary)
 			    binary->code || infer_position(&binary->record, &segment))
 			vec_push(&binary->segments, segment);
 	}
+	/* The one mapping cannot tell two segments of a size apart. */
+	if (!binary->code && binary->kind != BINARY_KERNEL && binary->segments.count > 1)
+		binary->segments.count = 0;
 }
 
 static const struct segment *find_segment(struct binary *binary, u64 position)

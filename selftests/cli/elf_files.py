@@ -92,8 +92,8 @@ class Scene(pf.Recording):
     def load(self, elf, path=None, **how):
         """Maps the code of `elf` as the kernel would, from `path`."""
         headers = run("readelf", "-hlW", elf)
-        offset, address, size = (int(field, 16) for field in re.search(
-            r"LOAD +(\w+) (\w+) \w+ \w+ (\w+) R.E", headers).groups())
+        offset, address, size = (int(field, 16) for field in re.findall(
+            r"LOAD +(\w+) (\w+) \w+ \w+ (\w+) R.E", headers)[-1])
         self.bias = BASE if "DYN (" in headers else 0
         lead = address % PAGE
         how = how or {"identity": build_id(elf)}

@@ -70,8 +70,9 @@ def test_layouts(report, tmp_path, flags):
 
 
 @pytest.mark.parametrize("machine, flags", [
-    ("x86-64", ""), ("x86-64", "-fcf-protection -Wl,-z,ibtplt"), ("x86-64", "-B/usr/bin -fuse-ld=lld"),
-    ("arm64", ""), ("arm64", "-no-pie -mbranch-protection=standard -Wl,-z,force-bti,-z,pac-plt")])
+    ("x86-64", ""), ("x86-64", "-fcf-protection -Wl,-z,ibtplt"), ("arm64", ""),
+    ("x86-64", "-B/usr/bin -fuse-ld=lld"),
+    ("arm64", "-no-pie -mbranch-protection=standard -Wl,-z,force-bti,-z,pac-plt")])
 def test_plt_stubs_are_named_as_objdump_names_them(report, tmp_path, machine, flags):
     prefix = PREFIXES[machine]
     app = build(tmp_path / "app", *flags.split(), cc=f"{prefix}gcc")
@@ -82,8 +83,10 @@ def test_plt_stubs_are_named_as_objdump_names_them(report, tmp_path, machine, fl
 
 
 def test_mips_stubs(report, tmp_path):
-    app = build(tmp_path / "app", cc=PREFIXES["mips"] + "gcc")
-    stub = re.search(r": (\w+) +0 FUNC .* UND qsort", run("readelf", "-W", "--dyn-syms", app))[1]
+    (tmp_path / "a.c").write_text("int call(void) { return qsort() + 1; }")
+    app = build(tmp_path / "app", "-shared", "-nostdlib", source=tmp_path / "a.c",
+                cc=PREFIXES["mips"] + "gcc")
+    stub = re.search(r": (\w+) +0 .* UND qsort", run("readelf", "-W", "--dyn-syms", app))[1]
     assert names(report(Scene().load(app).hit(int(stub, 16) + 4))) == ["qsort@plt"]
 
 
@@ -151,12 +154,13 @@ def test_debug_file_by_build_id_even_without_the_binary(report, tmp_path, linker
                                        ("clang", "-ffunction-sections")])
 def test_source_lines_of_every_dwarf(report, tmp_path, cc, flags):
     app = build(tmp_path / "app", *flags.split(), "-D__noipa__=noinline", cc=cc)
-    rows = re.findall(rf"calls.c +{line_of('the hot line')} +(0x\w+) .*x$",
-                      run("readelf", "-wL", "-W", app), re.M)
-    places = [int(row, 16) + 1 for row in rows][:8]
-    expected = re.findall(r"calls.c:\d+", run("addr2line", "-e", app, *map(hex, places)))
-    assert len(expected) == len(places) > 0
-    assert names(report(Scene().load(app).hit(*places), "--sort", "srcline"), "srcline") == expected
+    table = {int(address, 16): f"calls.c:{line}" for line, address in re.findall(
+        r"calls.c +([1-9]\d*) +(0x\w+)", run("readelf", "-wNL", "-W", app))}
+    places = [at for at, line in table.items() if line == f"calls.c:{line_of('the hot line')}"]
+    places = [*places[:8], addresses(app)["main"]]
+    assert len(places) > 1
+    result = report(Scene().load(app).hit(*places), "--sort", "srcline")
+    assert names(result, "srcline") == [table[place] for place in places]
 
 
 def test_dwz_supplement(pmuctl, original, rebuilt, tmp_path):
