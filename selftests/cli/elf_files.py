@@ -10,6 +10,7 @@ import pytest
 
 import perf_file as pf
 
+PMUCTL = os.environ.get("PMUCTL", str(Path(__file__).resolve().parents[2] / "build/pmuctl"))
 SOURCES = Path(__file__).parent / "symbols"
 CALLS = SOURCES / "calls.c"
 BASE, PAGE = 0x7f0000000000, 4096
@@ -47,7 +48,7 @@ def line_of(text, source=CALLS):
 def record(recorder, path, *arguments, **options):
     """Really samples a command, on cpu-clock."""
     quick = ["--no-bpf-event", "--no-buildid-cache"] if recorder == "perf" else []
-    result = subprocess.run([recorder, "record", *quick, "-e", "cpu-clock", "-o", path,
+    result = subprocess.run([recorder, "record", *quick, "-e", "cpu-clock:u", "-o", path,
                              *map(str, arguments)], capture_output=True, text=True, check=False,
                             timeout=120, **options)
     if result.returncode and "perf_event_paranoid" in result.stderr:

@@ -9,9 +9,8 @@ import subprocess
 
 import pytest
 
-from conftest import PMUCTL
-from elf_files import (BASE, PREFIXES, SOURCES, Scene, addresses, build, build_id, line_of, names,
-                       record, rooted_at_home, run)
+from elf_files import (BASE, PMUCTL, PREFIXES, SOURCES, Scene, addresses, build, build_id, line_of,
+                       names, record, rooted_at_home, run)
 
 FUNCTIONS = ["leaf", "recurse", "main"]
 UNNAMED = [None] * len(FUNCTIONS)

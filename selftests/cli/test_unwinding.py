@@ -8,13 +8,10 @@ from collections import Counter
 
 import pytest
 
-from conftest import PMUCTL
-from elf_files import build, line_of, record, run
+from elf_files import PMUCTL, build, line_of, record, run
+from symbols.routes import assert_every_route
 
-DWARF = ["-F", "2000", "--all-user", "--call-graph", "dwarf,4096", "-m", "128"]
-ROUTES = {"recurse": "recurse;recurse;recurse", "sized_at_run_time": "sized_at_run_time",
-          "through_libc": "through_libc;.*qsort.*;compare",
-          "through_signal": "through_signal;.*raise;.*;on_signal"}
+DWARF = ["-F", "2000", "--call-graph", "dwarf,4096", "-m", "128"]
 REAL_PROGRAM = ["/usr/bin/python3", "-c", "import ast, re, zlib; "
                 "[zlib.compress(ast.dump(ast.parse(open(ast.__file__).read())).encode()) "
                 "for _ in range(4)]"]
@@ -32,14 +29,6 @@ def calls(tmp_path_factory):
 def folded(pmuctl, path, *options):
     return [line.rsplit(" ", 1)[0] for line in
             pmuctl("report", "--folded", "-i", path, *options).stdout.splitlines()]
-
-
-def assert_every_route(stacks):
-    ends = [stack for stack in stacks if stack.endswith(";leaf")]
-    for stack in ends:
-        route = re.fullmatch(r"calls;_start;.*;main;((\w+).*);leaf", stack)
-        assert route and re.fullmatch(ROUTES[route[2]], route[1]), stack
-    assert {stack.split(";main;")[1].split(";")[0] for stack in ends} == set(ROUTES)
 
 
 @pytest.mark.parametrize("flags", ["-static", "-no-pie -fuse-ld=lld -fno-omit-frame-pointer",
@@ -88,7 +77,8 @@ def stacks_of(text):
 @pytest.mark.parametrize("real", [False, True], ids=["calls", "python"])
 def test_stacks_agree_with_perf(pmuctl, calls, tmp_path, real):
     """perf gives up early in some frames, such as epilogues, and where it runs out of stack it
-    ends with an address that is mapped nowhere. So its stack must be the start of ours."""
+    ends with an address that is mapped nowhere. So its stack must be the start of ours. And perf
+    takes 1 from every caller's address, even from the two around a signal, which follow no call."""
     path = record("perf", tmp_path / "perf.data", *DWARF, *REAL_PROGRAM) if real else calls
     options = ["script", "-i", path, "--no-inline", "-F", "tid,ip,dso"]
     ours, theirs = stacks_of(pmuctl(*options).stdout), stacks_of(run("perf", *options))
@@ -96,15 +86,17 @@ def test_stacks_agree_with_perf(pmuctl, calls, tmp_path, real):
     equal = 0
     for our, their in zip(ours, theirs):
         their = [frame for frame in their if frame[1] != "[unknown]"]
-        assert our[:len(their)] == their
-        equal += our == their
+        assert [dso for _, dso in our[:len(their)]] == [dso for _, dso in their]
+        gaps = [int(a, 16) - int(b, 16) for (a, _), (b, _) in zip(our, their) if a != b]
+        assert gaps in ([[]] if real else [[], [1], [1, 1]])
+        equal += len(our) == len(their)
     assert equal > 0.8 * len(ours)
 
 
 def test_source_lines_agree_with_perf(pmuctl, tmp_path):
     """Only the program's own lines: perf can take minutes over those of libc. Where there is no
     line, as in the PLT, perf writes a symbol and an offset, and we write ??:0."""
-    path = record("perf", tmp_path / "perf.data", "--all-user", build(tmp_path / "calls"), 1000)
+    path = record("perf", tmp_path / "perf.data", build(tmp_path / "calls"), 1000)
     options = ["report", "-i", path, "--dsos", "calls", "--sort", "srcline"]
     theirs = Counter()
     for count, line in re.findall(r"% +(\d+) +(calls.c:\d+)", run("perf", *options, "--stdio", "-n")):

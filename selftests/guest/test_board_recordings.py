@@ -2,17 +2,16 @@
 """Recorded on a board through our driver, and understood on this machine."""
 import json
 import re
+import runpy
 
 import pytest
 
-from rig import mips3
+from rig import arm64, mips3
 from rig.host import ROOT, run
 from rig.targets import TARGETS
 
 CALLS = ROOT / "selftests/cli/symbols/calls.c"
-ROUTES = {"recurse": "recurse;recurse;recurse", "sized_at_run_time": "sized_at_run_time",
-          "through_libc": "through_libc;.*qsort.*;compare",
-          "through_signal": "through_signal;.*raise;.*;on_signal"}
+assert_every_route = runpy.run_path(str(CALLS.with_name("routes.py")))["assert_every_route"]
 BUILDS = {"arm64": ("arm64", []), "arm64-signed": ("arm64", ["-mbranch-protection=standard"]),
           "n64": ("godson2e", []), "o32": ("godson2e", [])}
 SCRIPT = """
@@ -33,7 +32,7 @@ def recordings(module_vm):
         if not (folder / f"{name}.data").exists():
             (folder / "programs").mkdir(exist_ok=True)
             for each in names:
-                cc = mips3.compiler("o32") if each == "o32" else TARGETS[target].cc()
+                cc = [mips3.compiler("o32")] if each == "o32" else TARGETS[target].cc()
                 run(*cc, "-O2", "-g", *BUILDS[each][1], "-o", folder / "programs" / each, CALLS)
             module_vm(target, SCRIPT.format(" ".join(names)),
                       add=[folder / "programs" / each for each in names],
@@ -41,3 +40,33 @@ def recordings(module_vm):
                       **({"cpu": "max,pauth-impdef=on"} if target == "arm64" else {}))
         return folder / f"{name}.data"
     return get
+
+
+@pytest.fixture(params=BUILDS)
+def analyse(request, pmuctl, recordings):
+    """The program is found in the current folder, and arm64's libc under --symfs."""
+    path = recordings(request.param)
+    symfs = ["--symfs", arm64.sysroot()] if "arm64" in request.param else []
+    return lambda *args: pmuctl(*args, "-i", path, *symfs, cwd=path.parent / "programs").stdout
+
+
+def test_dwarf_stacks(analyse):
+    stacks = [line.rsplit(" ", 1)[0]
+              for line in analyse("report", "--folded", "--no-inline").splitlines()]
+    assert_every_route(stacks)
+    assert any(re.search(r";main;through_vdso;\w*clock_gettime", stack) for stack in stacks)
+    assert ";leaf;mix_all;mix " in analyse("report", "--folded")
+
+
+def test_kernel_functions_are_named_with_no_extra_file(analyse):
+    rows = json.loads(analyse("report", "--json"))["events"][0]["rows"]
+    kernel = [row["symbol"] for row in rows if row["dso"] == "[kernel.kallsyms]"]
+    assert kernel and not [name for name in kernel if name.startswith("0x")]
+
+
+def test_annotate(analyse):
+    leaf, = json.loads(analyse("annotate", "--json", "leaf"))["functions"]
+    assert not [row for row in leaf["instructions"] if ".byte" in row["text"]]
+    hottest = max(leaf["lines"], key=lambda row: row["samples"])
+    assert "the hot line" in hottest["text"] and hottest["inlined"] == "mix"
+    assert leaf["samples"][0] > 100
