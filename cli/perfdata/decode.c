@@ -121,7 +121,8 @@ static int visit_counts(struct reader *reader, struct record *record, struct cur
 
 		record->sample.event = header_find_event(reader, counter[0]);
 		if (!record->sample.event) {
-			reader_damage(reader, record->offset, "a count belongs to no known event");
+			recording_damage(reader->recording, record->offset,
+					 "a count belongs to no known event");
 			continue;
 		}
 		last = table_get(&reader->last_counts, counter, sizeof(counter), sizeof(*last));
@@ -178,7 +179,8 @@ static int visit_sample(struct reader *reader, struct raw_record *raw, struct re
 	u64 type, count = 0;
 
 	if (!event) {
-		reader_damage(reader, raw->offset, "a sample belongs to no known event");
+		recording_damage(reader->recording, raw->offset,
+				 "a sample belongs to no known event");
 		return 0;
 	}
 	type = event->attr.sample_type;
@@ -206,7 +208,8 @@ static int visit_sample(struct reader *reader, struct raw_record *raw, struct re
 	take_sample_tail(reader, &tail, sample);
 
 	if (tail.overrun) {
-		reader_damage(reader, raw->offset, "a sample is shorter than its fields");
+		recording_damage(reader->recording, raw->offset,
+				 "a sample is shorter than its fields");
 		return 0;
 	}
 	if (count && (event->attr.read_format & PERF_FORMAT_ID))
@@ -381,8 +384,8 @@ int decode_and_visit(struct reader *reader, struct raw_record *raw)
 
 	wanted = take_side_record(reader, raw, &record);
 	if (raw->body.overrun) {
-		reader_damage(reader, raw->offset, "a record of type %u is shorter than its fields",
-			      raw->type);
+		recording_damage(reader->recording, raw->offset,
+				 "a record of type %u is shorter than its fields", raw->type);
 		return 0;
 	}
 	return wanted ? reader->visit(reader->context, &record) : 0;

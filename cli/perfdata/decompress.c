@@ -15,8 +15,9 @@ ssize_t decompress_record(struct reader *reader, struct raw_record *raw, u8 *to,
 		size_t result = ZSTD_decompressStream(reader->zstd, &output, &input);
 
 		if (ZSTD_isError(result)) {
-			reader_damage(reader, raw->offset, "cannot decompress a record: %s",
-				      ZSTD_getErrorName(result));
+			recording_damage(reader->recording, raw->offset,
+					 "cannot decompress a record: %s",
+					 ZSTD_getErrorName(result));
 			return -1;
 		}
 	} while (input.pos < input.size && output.pos < output.size);

@@ -238,8 +238,8 @@ void header_take_record(struct reader *reader, struct raw_record *raw)
 	else if (raw->type == PERF_RECORD_EVENT_UPDATE)
 		take_event_update(reader, in);
 	if (in->overrun)
-		reader_damage(reader, raw->offset, "a record of type %u is shorter than its fields",
-			      raw->type);
+		recording_damage(reader->recording, raw->offset,
+				 "a record of type %u is shorter than its fields", raw->type);
 }
 
 static struct cursor file_from(const struct reader *reader, u64 offset)
@@ -273,7 +273,8 @@ static bool read_events(struct reader *reader, struct cursor entries, u64 entry_
 		ids = take_section(reader, &entries);
 		id_bytes += cursor_left(&ids);
 		if (ids.overrun || id_bytes > reader->file.size) {
-			reader_damage(reader, offset, "an event's ids do not fit in the file");
+			recording_damage(reader->recording, offset,
+					 "an event's ids do not fit in the file");
 			return false;
 		}
 		add_event(reader, attr, ids);
@@ -319,12 +320,14 @@ static void read_features(struct reader *reader, const u64 *features, struct cur
 			return;
 		}
 		offset = in.at - reader->file.data;
-		if (feature == PERF_FEATURE_TRACING_DATA)
+		if (feature == PERF_FEATURE_TRACING_DATA) {
 			reader->recording->tracing_data = (struct bytes){ in.at, cursor_left(&in) };
+			reader->recording->tracing_data_offset = offset;
+		}
 		take_feature(reader, feature, &in);
 		if (in.overrun)
-			reader_damage(reader, offset, "feature %u is shorter than its fields",
-				      feature);
+			recording_damage(reader->recording, offset,
+					 "feature %u is shorter than its fields", feature);
 	}
 }
 
@@ -365,20 +368,21 @@ int header_read_file(struct reader *reader, struct bytes *data)
 
 	header = cursor_part(&file, size - PERF_PIPE_HEADER_SIZE);
 	if (size < HEADER_SIZE_MIN || header.overrun) {
-		reader_damage(reader, offsetof(struct perf_file_header, size),
-			      "a header of %llu bytes in a file of %zu", size, reader->file.size);
+		recording_damage(reader->recording, offsetof(struct perf_file_header, size),
+				 "a header of %llu bytes in a file of %zu", size,
+				 reader->file.size);
 		return -EBADMSG;
 	}
 	entry_size = cursor_u64(&header);
 	if (entry_size < PERF_ATTR_SIZE_VER0 + sizeof(struct perf_file_section)) {
-		reader_damage(reader, offsetof(struct perf_file_header, attr_size),
-			      "%llu bytes are too few for an event", entry_size);
+		recording_damage(reader->recording, offsetof(struct perf_file_header, attr_size),
+				 "%llu bytes are too few for an event", entry_size);
 		return -EBADMSG;
 	}
 	entries = take_section(reader, &header);
 	if (entries.overrun || cursor_left(&entries) < entry_size) {
-		reader_damage(reader, offsetof(struct perf_file_header, attrs),
-			      "the list of events is empty, or past the end of the file");
+		recording_damage(reader->recording, offsetof(struct perf_file_header, attrs),
+				 "the list of events is empty, or past the end of the file");
 		return -EBADMSG;
 	}
 	if (!read_events(reader, entries, entry_size))

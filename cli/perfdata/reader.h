@@ -66,9 +66,6 @@ struct reader {
 	void *context;
 };
 
-/* Only the first damage is logged, since the rest often follows from it. */
-__printf(3, 4) void reader_damage(struct reader *reader, u64 offset, const char *format, ...);
-
 /* header.c. Returns the file's section of records in @data. */
 int header_read_file(struct reader *reader, struct bytes *data);
 void header_take_record(struct reader *reader, struct raw_record *raw);

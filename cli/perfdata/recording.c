@@ -14,18 +14,18 @@
 
 #define CAUSE_MAX 256
 
-void reader_damage(struct reader *reader, u64 offset, const char *format, ...)
+void recording_damage(struct recording *recording, u64 offset, const char *format, ...)
 {
 	char cause[CAUSE_MAX];
 	va_list args;
 
-	if (reader->recording->damaged)
+	if (recording->damaged)
 		return;
-	reader->recording->damaged = true;
+	recording->damaged = true;
 	va_start(args, format);
 	vsnprintf(cause, sizeof(cause), format, args);
 	va_end(args);
-	log_error("%s is damaged at offset %llu: %s", reader->recording->path, offset, cause);
+	log_error("%s is damaged at offset %llu: %s", recording->path, offset, cause);
 }
 
 static int refuse(const struct recording *recording, const char *hint)

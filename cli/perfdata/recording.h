@@ -87,6 +87,7 @@ struct recording {
 	u64 size; /* 0 for a pipe */
 	bool foreign_byte_order;
 	struct bytes tracing_data, vdso_image;
+	u64 tracing_data_offset;
 	struct table build_ids; /* by path */
 	struct table strings;
 
@@ -103,6 +104,10 @@ struct recording {
 /* Reads the header of @path, or of standard input for "-". Logs the cause of a failure. */
 int recording_open(struct recording *recording, const char *path);
 void recording_close(struct recording *recording);
+
+/* Only the first damage is logged, since the rest often follows from it. */
+__printf(3, 4) void recording_damage(struct recording *recording, u64 offset, const char *format,
+				     ...);
 
 /* A result other than 0 ends the reading. */
 typedef int record_visitor(void *context, const struct record *record);

@@ -157,7 +157,8 @@ static int take_compressed(struct reader *reader, struct raw_record *raw)
 	if (raw->type == PERF_RECORD_COMPRESSED2)
 		raw->body = cursor_part(&raw->body, cursor_u64(&raw->body));
 	if (raw->body.overrun) {
-		reader_damage(reader, raw->offset, "compressed data is larger than its record");
+		recording_damage(reader->recording, raw->offset,
+				 "compressed data is larger than its record");
 		reader->ended = true;
 		return 0;
 	}
@@ -193,10 +194,12 @@ static int take_record(struct reader *reader, struct stream *stream, struct raw_
 	case PERF_RECORD_COMPRESSED2:
 		if (stream == &reader->outer)
 			return take_compressed(reader, raw);
-		reader_damage(reader, raw->offset, "a compressed record lies inside another");
+		recording_damage(reader->recording, raw->offset,
+				 "a compressed record lies inside another");
 		return 0;
 	case PERF_RECORD_HEADER_TRACING_DATA:
 		stream->trailing = cursor_u32(&raw->body);
+		reader->recording->tracing_data_offset = raw->offset;
 		stream->trailing_is_tracing_data =
 			!reader->recording->tracing_data.size && stream == &reader->outer;
 		return 0;
@@ -248,8 +251,8 @@ static int stream_cut(struct reader *reader, struct stream *stream)
 		record_at(reader, stream->chunk, stream->at, &raw);
 		if (raw.size < sizeof(struct perf_event_header)) {
 			if (!reader->cut_short)
-				reader_damage(
-					reader, raw.offset,
+				recording_damage(
+					reader->recording, raw.offset,
 					"a record claims to have %u bytes; nothing after it can be read",
 					raw.size);
 			reader->ended = true;
@@ -290,7 +293,8 @@ static void check_end(struct reader *reader)
 	if (reader->ended || reader->cut_short || (whole && inner->at == inner->end))
 		return;
 	if (!whole && reader->file.data && outer->end < reader->file.data + reader->file.size)
-		reader_damage(reader, offset, "a record runs past the end of the data");
+		recording_damage(reader->recording, offset,
+				 "a record runs past the end of the data");
 	else
 		log_warning("%s is truncated in a record at offset %llu; using what comes before",
 			    reader->recording->path, offset);

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "view/tracepoint.h"
 
+#include <setjmp.h>
+#include <signal.h>
 #include <traceevent/event-parse.h>
 
 #include "base/log.h"
@@ -11,7 +13,16 @@
 /* libtraceevent trusts the offset and length of a dynamic field, which have 16 bits each. */
 #define PADDED_SIZE (2 * (UINT16_MAX + 1) + sizeof(u64))
 
+/*
+ * A format is a small C expression, and libtraceevent faults on some damaged ones: it divides by
+ * zero, or follows a number as a pointer. Its calls run under a guard, and end at the first fault.
+ */
+static const int faults[] = { SIGSEGV, SIGBUS, SIGFPE };
+static sigjmp_buf *volatile guard;
+
 struct tracepoints {
+	struct sigaction unguarded[ARRAY_SIZE(faults)];
+	bool loaded, faulted;
 	struct profile *profile;
 	struct tep_handle *tep;
 	struct trace_seq text;
@@ -75,24 +86,37 @@ static char *name_kernel_address(void *context, unsigned long long *address, cha
 	return (char *)symbol_name(mapping->binary, symbol);
 }
 
+static void leave_library(int number)
+{
+	if (guard)
+		siglongjmp(*guard, 1);
+	signal(number, SIG_DFL);
+	raise(number);
+}
+
 struct tracepoints *tracepoints_new(struct profile *profile)
 {
 	struct tracepoints *tracepoints = must_calloc(1, sizeof(*tracepoints));
+	struct sigaction action = { .sa_handler = leave_library, .sa_flags = SA_NODEFER };
 
+	for (size_t i = 0; i < ARRAY_SIZE(faults); i++)
+		sigaction(faults[i], &action, &tracepoints->unguarded[i]);
 	tracepoints->profile = profile;
 	tracepoints->tep = must_have(tep_alloc());
 	trace_seq_init(&tracepoints->text);
 	tep_set_loglevel(TEP_LOG_NONE);
 	tep_set_function_resolver(tracepoints->tep, name_kernel_address, &profile->machine);
-	if (profile->recording.tracing_data.size)
-		take_tracing_data(tracepoints->tep, profile->recording.tracing_data);
 	return tracepoints;
 }
 
 void tracepoints_free(struct tracepoints *tracepoints)
 {
-	trace_seq_destroy(&tracepoints->text);
-	tep_free(tracepoints->tep);
+	for (size_t i = 0; i < ARRAY_SIZE(faults); i++)
+		sigaction(faults[i], &tracepoints->unguarded[i], NULL);
+	if (!tracepoints->faulted) {
+		trace_seq_destroy(&tracepoints->text);
+		tep_free(tracepoints->tep);
+	}
 	free(tracepoints);
 }
 
@@ -105,7 +129,7 @@ static bool fields_fit(const struct tep_format_field *field, size_t size)
 	return true;
 }
 
-const char *tracepoints_format(struct tracepoints *tracepoints, const struct raw_sample *sample)
+static const char *format_fields(struct tracepoints *tracepoints, const struct raw_sample *sample)
 {
 	struct tep_event *event = tep_find_event(tracepoints->tep, (int)sample->event->attr.config);
 	struct tep_record record = { .data = tracepoints->padded, .size = (int)sample->raw.size };
@@ -127,4 +151,30 @@ const char *tracepoints_format(struct tracepoints *tracepoints, const struct raw
 		text->len--;
 	trace_seq_terminate(text);
 	return text->buffer;
+}
+
+const char *tracepoints_format(struct tracepoints *tracepoints, const struct raw_sample *sample)
+{
+	struct recording *recording = &tracepoints->profile->recording;
+	const char *text;
+	sigjmp_buf back;
+
+	if (tracepoints->faulted)
+		return "";
+	if (sigsetjmp(back, 0)) {
+		guard = NULL;
+		tracepoints->faulted = true;
+		recording_damage(
+			recording, recording->tracing_data_offset,
+			"a tracepoint's format cannot be evaluated; fields are left out from here on");
+		return "";
+	}
+	guard = &back;
+	if (!tracepoints->loaded && recording->tracing_data.size) {
+		tracepoints->loaded = true;
+		take_tracing_data(tracepoints->tep, recording->tracing_data);
+	}
+	text = format_fields(tracepoints, sample);
+	guard = NULL;
+	return text;
 }
