@@ -16,6 +16,11 @@ struct walk {
 	size_t user_start;     /* its place in the stack */
 };
 
+static bool can_unwind(const struct raw_sample *raw)
+{
+	return FULL_BUILD && raw->user_registers && raw->user_stack.data;
+}
+
 static bool is_other_context(u64 word)
 {
 	return word == (u64)PERF_CONTEXT_HV || word == (u64)PERF_CONTEXT_GUEST ||
@@ -55,6 +60,21 @@ static void walk_chain(struct walk *walk, const struct sample *sample)
 			break; /* a stray word, from code without frame pointers */
 	}
 	walk->depth = depth;
+}
+
+/* MIPS has no user chain, and its kernel chain ends with the user's pc, unmarked. */
+static void end_in_user_code(struct walk *walk, const struct sample *sample)
+{
+	const struct raw_sample *raw = &sample->record->sample;
+	u64 last = raw->chain[raw->chain_length - 1];
+
+	if (walk->depth == walk->max || sample->record->cpu_mode != PERF_RECORD_MISC_KERNEL ||
+	    !space_find(sample->thread->space, last))
+		return;
+	walk->depth--;
+	if (!can_unwind(raw))
+		walk->stack[walk->depth++] =
+			machine_locate(walk->machine, sample->thread->space, last, false);
 }
 
 static const struct mapping *find_mapping(void *space, u64 address)
@@ -145,8 +165,10 @@ size_t profile_stack(struct profile *profile, const struct sample *sample)
 	};
 
 	walk_chain(&walk, sample);
+	if (walk.depth && !walk.user_chain && !walk.stack[walk.depth - 1]->binary)
+		end_in_user_code(&walk, sample);
 	if (FULL_BUILD && raw->user_registers && walk.depth < walk.max) {
-		if (!walk.user_chain && raw->user_stack.data)
+		if (!walk.user_chain && can_unwind(raw))
 			walk_user_stack(&walk, sample);
 		else if (walk.user_chain && has_link_register(profile, raw))
 			add_leaf_caller(&walk, sample);

@@ -186,6 +186,14 @@ def test_a_call_that_ends_its_function_counts_for_that_function(report, tmp_path
     assert report("--folded", "--symfs", tmp_path, file=file).stdout == "app;caller;abort 1\n"
 
 
+def test_a_kernel_chain_can_end_in_user_code_as_on_mips(report):
+    file = pf.Recording(pf.Event("a", pf.USUAL | pf.CALLCHAIN))
+    file.add(file.kernel("syscall"), file.comm("app"), file.mmap("/absent/app", 0x1000, 0x1000),
+             file.sample(pf.KERNEL_START, mode=pf.KERNEL,
+                         chain=[pf.CONTEXT_KERNEL, pf.KERNEL_START, 0x1010]))
+    assert report("--folded", file=file).stdout == "app;[app];syscall 1\n"
+
+
 def test_names_stay_text(report):
     names = ["operator<<", "pair<a, b>::f", 'a;b "c"\\', "\x1b[2Jwipe", "größe"]
     file = pf.stacks_recording([([name], 1) for name in names], comm="two\nlines\udcff")
