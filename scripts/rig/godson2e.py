@@ -13,8 +13,8 @@ CPU = "Loongson-2E"
 KERNEL_PATCHES = sorted(ROOT.glob("scripts/patches/linux/*.patch"))
 
 _QEMU_PATCHES = sorted(ROOT.glob("scripts/patches/qemu/*.patch"))
-_QEMU_DEVICES = """FULOONG VT82C686 SEMIHOSTING PCI ISA_BUS SMBUS_EEPROM PARALLEL PCKBD ACPI MIPS_ITU
-    VIRTIO_SERIAL""".split()
+_QEMU_DEVICES = """FULOONG VT82C686 SEMIHOSTING PCI ISA_BUS SMBUS_EEPROM PARALLEL PCKBD ACPI
+    MIPS_ITU VIRTIO_SERIAL""".split()
 _QEMU_OPTIONS = """--target-list=mips64el-softmmu --without-default-features
     --without-default-devices --with-devices-mips64el=rig --with-git-submodules=ignore
     --enable-fdt=system --enable-tcg --enable-plugins --disable-debug-info --disable-werror

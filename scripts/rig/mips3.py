@@ -2,7 +2,7 @@
 """A C compiler for MIPS III.
 
 Debian's MIPS libc and libgcc use MIPS64r2 instructions, which a Loongson 2E lacks. So we pair
-Debian's compiler with musl and a libgcc that are rebuilt from Debian's sources, and link statically.
+Debian's compiler with musl and a libgcc that are rebuilt from source, and link statically.
 """
 import os
 import shlex
@@ -118,7 +118,7 @@ def _main() -> int:
         raise UsageError(f"there is no C library for {chosen[-1]}; use -mabi=64 or -mabi=32")
     if "-shared" in arguments:
         raise UsageError("-shared: the C library is static, so only programs can be linked")
-    cc = compiler(abi)
+    cc = str(compiler(abi))
     os.execv(cc, [cc, *arguments])
 
 

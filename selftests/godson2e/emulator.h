@@ -51,11 +51,9 @@ static inline void counters_write(uint64_t counter0, uint64_t counter1)
 	__asm__ volatile("dmtc0 %0, $25" : : "r"(counter0 | counter1 << 32));
 }
 
-#define INJECT_1(event)                                                     \
-	case event:                                                         \
-		__asm__ volatile("ori $0, %0, %1"                           \
-				 :                                          \
-				 : "r"(times), "i"(0x2e00 + (event)));      \
+#define INJECT_1(event)                                                                   \
+	case event:                                                                       \
+		__asm__ volatile("ori $0, %0, %1" : : "r"(times), "i"(0x2e00 + (event))); \
 		break
 #define INJECT_4(event)      \
 	INJECT_1(event);     \

@@ -3,6 +3,8 @@
 from rig.host import ROOT
 from tap import Boot, Run, each_case
 
+MODE_FILE = "/sys/bus/event_source/devices/godson2e/pmuctl/overflow_mode"
+
 # With 64 cycles to an instruction, the counters wrap after little emulation.
 SLOW_SHIFT = 7
 
@@ -14,7 +16,7 @@ WITHOUT_INTERRUPT = "^(?!.*(overflow_together|overflow_during|reloading|longer_t
 def boot(name, mode, programs, only="", **options):
     runs = [Run(program, only, sources=ROOT / "selftests/godson2e") for program in programs]
     return Boot(name, "godson2e", runs, cpu="Loongson-2E,pmu-test=on", **options,
-                before=f"grep -qx {mode} /sys/bus/event_source/devices/godson2e/pmuctl/overflow_mode")
+                before=f"grep -qx {mode} {MODE_FILE}")
 
 
 QUICK = ["events", "routing", "sharing", "suspend"]

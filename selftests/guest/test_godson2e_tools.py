@@ -64,8 +64,8 @@ for tool in perf pmuctl; do
         pmuctl report -i $tool-$abi.data --json
     done
     section $tool-kernel
-    $tool record -g -e instructions:k -c 20000 -o kernel.data dd if=/dev/zero of=/dev/null count=9000
-    perf report -i kernel.data --stdio -q -g none --children --sort sym
+    $tool record -g -e instructions:k -c 20000 -o k.data dd if=/dev/zero of=/dev/null count=9000
+    perf report -i k.data --stdio -q -g none --children --sort sym
 done
 section output
 cat hot64.txt hot32.txt
@@ -128,7 +128,7 @@ def test_record_samples_through_ip6(session, tool, abi):
 
 @each_tool
 @each_abi
-def test_reports_agree_in_the_guest_and_on_the_host(session, module_vm, pmuctl, tmp_path, tool, abi):
+def test_guest_and_host_reports_agree(session, module_vm, pmuctl, tmp_path, tool, abi):
     (tmp_path / "work").mkdir()
     shutil.copy(module_vm.folder / f"hot{abi}", tmp_path / "work")
     on_host = samples_by_symbol(pmuctl("report", "--json", "--symfs", tmp_path,
@@ -142,7 +142,8 @@ def test_reports_agree_in_the_guest_and_on_the_host(session, module_vm, pmuctl, 
 
 @each_tool
 def test_kernel_samples_have_call_chains(session, tool):
-    rows = re.findall(r"([\d.]+)% +([\d.]+)% +\[k\] (\w+)", session.section(f"{tool}-kernel").stdout)
+    report = session.section(f"{tool}-kernel").stdout
+    rows = re.findall(r"([\d.]+)% +([\d.]+)% +\[k\] (\w+)", report)
     total, own = {name: (float(total), float(own)) for total, own, name in rows}["ksys_read"]
     assert total > 10 and total > 2 * own
 

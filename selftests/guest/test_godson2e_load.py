@@ -1,0 +1,112 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""The Godson2E driver's check at load, on hardware and kernels that differ from what it assumes.
+
+A guest that hangs or warns fails its test, so each of these also shows that there is no hang.
+"""
+import json
+import re
+
+import pytest
+
+from rig.guest import MODULE_PATH
+from rig.host import ROOT
+from rig.target import UsageError
+
+SOURCES = ROOT / "selftests/godson2e"
+STATE = "/sys/bus/event_source/devices/godson2e/pmuctl"
+COUNTING_WITHOUT_INTERRUPT = "0x8"
+
+MEASURE = f"""
+section mode
+cat {STATE}/overflow_mode
+section reason
+cat {STATE}/overflow_reason
+section control
+perf stat -e cycles:u,instructions:u ./counters show-control
+section stat
+perf stat -x, -e cycles:u,instructions:u ./hot
+section record
+pmuctl record -e cycles:u -c 100000 ./hot
+section report
+pmuctl report --json
+section refusal
+pmuctl record -e instructions:u -o refused.data ./hot || echo refused
+section log
+dmesg
+"""
+
+
+@pytest.fixture(scope="module")
+def programs(cross_compile):
+    return [cross_compile("godson2e", [SOURCES / "programs/counters.c", SOURCES / "emulator.h"]),
+            cross_compile("godson2e", SOURCES / "programs/hot.c")]
+
+
+def cpu(*properties):
+    return ",".join(["Loongson-2E", "pmu-test=on", *properties])
+
+
+def driver_log(session):
+    return re.findall(r"pmuctl_pmu: (?!loading out-of-tree).*", session.section("log").stdout)
+
+
+def assert_measures(session):
+    cycles = int(session.section("stat").stderr.split(",")[0])
+    (event,) = json.loads(session.section("report").stdout)["events"]
+    weights = {row["symbol"]: row["period"] for row in event["rows"]}
+    assert cycles > 24e6
+    assert event["period"] == pytest.approx(cycles, rel=0.02)
+    assert weights["heavy"] == pytest.approx(3 * weights["light"], rel=0.1)
+
+
+@pytest.mark.parametrize("options, cause", [
+    pytest.param({"kernel": "unpatched", "cpu": cpu()}, "patch", id="unpatched kernel"),
+    pytest.param({"cpu": cpu("pmu-irq=0")}, "IP6", id="interrupt never arrives"),
+    pytest.param({"cpu": cpu("pmu-irq=7")}, "IP6", id="interrupt on IP7"),
+    pytest.param({"kernel": "builtin", "cpu": cpu("pmu-irq=7")}, "IP6", id="IP7, built in"),
+    pytest.param({"module_args": ["force_timer=1"], "cpu": cpu()}, "force_timer", id="forced"),
+])
+def test_timer_stands_in_for_the_interrupt(vm, programs, options, cause):
+    session = vm("godson2e", MEASURE, add=programs, **options)
+    assert session.section("mode").stdout == "timer\n"
+    assert cause in session.section("reason").stdout
+    assert sum(cause in line for line in driver_log(session)) == 1
+    assert session.section("control").stdout.strip() == COUNTING_WITHOUT_INTERRUPT
+    assert_measures(session)
+    assert "timer" in session.section("record").stderr
+    assert session.section("refusal").stdout == "refused\n"
+    assert "interrupt" in session.section("refusal").stderr
+
+
+@pytest.mark.parametrize("kernel, mode", [("module", "interrupt"), ("unpatched", "timer")])
+def test_loads_over_counters_that_were_left_overflowed(vm, programs, kernel, mode):
+    session = vm("godson2e", f"./counters leave-overflowed; insmod {MODULE_PATH}\n{MEASURE}",
+                 add=programs, cpu=cpu(), kernel=kernel, no_load=True)
+    assert session.section("mode").stdout == f"{mode}\n"
+    assert_measures(session)
+
+
+@pytest.mark.parametrize("kernel, hardware", [
+    ("module", "pmu-manual=on"), ("builtin", "pmu-manual=on"), ("module", "pmu=off")])
+def test_another_layout_is_refused(vm, programs, kernel, hardware):
+    modular = kernel == "module"
+    session = vm("godson2e", f"""
+        {f"insmod {MODULE_PATH} && exit 1" if modular else ""}
+        section pmus
+        ls /sys/bus/event_source/devices
+        ./hot
+        sleep 30
+        section log
+        dmesg
+        """, add=programs, cpu=cpu(hardware), kernel=kernel, no_load=modular, driver="none")
+    assert "godson2e" not in session.section("pmus").stdout
+    assert driver_log(session)
+    for line in driver_log(session):
+        assert re.search(r"layout.*read 0x[0-9a-f]{16}", line)
+
+
+@pytest.mark.parametrize("option, value", [("smp", 2), ("acpi", True), ("packages", ["bash"]),
+                                           ("cpu", "R4000"), ("icount", 0)])
+def test_options_that_the_board_cannot_honour(vm, option, value):
+    with pytest.raises(UsageError):
+        vm("godson2e", "true", **{option: value})
