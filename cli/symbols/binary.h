@@ -89,6 +89,7 @@ const char *symbols_cache_path(struct symbols *symbols, const struct build_id *i
 			       const char *file);
 
 /* elf_layout.c */
+const char *elf_section_name(Elf *elf, Elf_Scn *section, GElf_Shdr *header);
 Elf_Scn *elf_find_section(Elf *elf, const char *name, GElf_Shdr *header);
 u64 elf_read_number(Elf *elf, const void *bytes, size_t size);
 Elf *binary_any_file(struct binary *binary);

@@ -3,26 +3,56 @@
 
 #include <dwarf.h>
 #include <elfutils/libdwelf.h>
+#include <fnmatch.h>
+#include <libdeflate.h>
 
 #include "base/search.h"
 
-#define SCOPE_DEPTH_MAX 1024
+#define SCOPE_DEPTH_MAX	  1024
+#define DEFLATE_RATIO_MAX 1032
 
-/* libdw inflates every debug section that it sees, and these can be half of the bytes. */
-static void hide_unused_sections(Elf *elf)
+/* libdeflate takes a third of the time that libelf's zlib does. What fails here is left to that. */
+static void inflate_section(struct symbols *symbols, Elf *elf, Elf_Scn *section, GElf_Shdr *header)
 {
-	static const char *const unused[] = {
-		".debug_loc",	   ".debug_loclists", ".debug_macro", ".debug_macinfo",
-		".debug_pubnames", ".debug_aranges",  ".debug_types",
-	};
+	size_t skip = gelf_getclass(elf) == ELFCLASS32 ? sizeof(Elf32_Chdr) : sizeof(Elf64_Chdr);
+	Elf_Data *raw = elf_rawdata(section, NULL), *cooked = elf_getdata(section, NULL);
+	struct libdeflate_decompressor *inflater;
+	GElf_Chdr packing;
+	void *bytes;
+
+	if (!raw || !cooked || !gelf_getchdr(section, &packing) ||
+	    packing.ch_type != ELFCOMPRESS_ZLIB ||
+	    packing.ch_size / DEFLATE_RATIO_MAX > raw->d_size)
+		return;
+	bytes = malloc(packing.ch_size);
+	vec_push(&symbols->buffers, bytes);
+	inflater = libdeflate_alloc_decompressor();
+	if (bytes && inflater &&
+	    libdeflate_zlib_decompress(inflater, (char *)raw->d_buf + skip, raw->d_size - skip,
+				       bytes, packing.ch_size, NULL) == LIBDEFLATE_SUCCESS) {
+		*raw = (Elf_Data){ bytes, ELF_T_BYTE, EV_CURRENT, packing.ch_size, .d_align = 1 };
+		*cooked = *raw;
+		header->sh_flags &= ~SHF_COMPRESSED;
+	}
+	libdeflate_free_decompressor(inflater);
+}
+
+/* libdw inflates every debug section that it sees, even those that we have no question for. */
+static void prepare_sections(struct symbols *symbols, Elf *elf)
+{
+	Elf_Scn *section = NULL;
 	GElf_Shdr header;
 
-	for (size_t i = 0; i < ARRAY_SIZE(unused); i++) {
-		Elf_Scn *section = elf_find_section(elf, unused[i], &header);
+	while ((section = elf_nextscn(elf, section))) {
+		const char *name = elf_section_name(elf, section, &header);
 
-		header.sh_type = SHT_NOBITS;
-		if (section)
-			gelf_update_shdr(section, &header);
+		if (!fnmatch(".debug_@(loc*|mac*|pub*|aranges)", name, FNM_EXTMATCH))
+			header.sh_type = SHT_NOBITS;
+		else if (!fnmatch(".debug_*", name, 0) && header.sh_flags & SHF_COMPRESSED)
+			inflate_section(symbols, elf, section, &header);
+		else
+			continue;
+		gelf_update_shdr(section, &header);
 	}
 }
 
@@ -84,7 +114,7 @@ struct debug_info *binary_debug_info(struct binary *binary)
 		if (binary->debug)
 			open_module(binary, info);
 	} else if (elf) {
-		hide_unused_sections(elf);
+		prepare_sections(binary->symbols, elf);
 		info->dwarf = dwarf_begin_elf(elf, DWARF_C_READ, NULL);
 	}
 	return info;

@@ -4,16 +4,21 @@
 
 #define LARGEST_PAGE 65536
 
+const char *elf_section_name(Elf *elf, Elf_Scn *section, GElf_Shdr *header)
+{
+	size_t names;
+
+	if (elf_getshdrstrndx(elf, &names) || !gelf_getshdr(section, header))
+		return "";
+	return elf_strptr(elf, names, header->sh_name) ?: "";
+}
+
 Elf_Scn *elf_find_section(Elf *elf, const char *name, GElf_Shdr *header)
 {
 	Elf_Scn *section = NULL;
-	size_t names;
 
-	if (!elf || elf_getshdrstrndx(elf, &names))
-		return NULL;
 	while ((section = elf_nextscn(elf, section)))
-		if (gelf_getshdr(section, header) &&
-		    !strcmp(elf_strptr(elf, names, header->sh_name) ?: "", name))
+		if (!strcmp(elf_section_name(elf, section, header), name))
 			return section;
 	return NULL;
 }

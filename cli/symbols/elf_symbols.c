@@ -154,5 +154,6 @@ void binary_load_elf_symbols(struct binary *binary)
 	symbol_list_sort(&binary->functions);
 	if (!complete)
 		binary->problem =
-			"it is stripped. Install its debug package, or put an unstripped copy\nin a folder and name that with --symfs.";
+			"it is stripped. Install its debug package, or put an unstripped copy\n"
+			"in a folder and name that with --symfs.";
 }

@@ -109,5 +109,6 @@ void binary_load_jit_symbols(struct binary *binary)
 
 	if (!binary->functions.all.count && !binary->problem)
 		binary->problem =
-			"no lines \"START SIZE NAME\" were found for this generated code. Have the runtime\nwrite that file (node --perf-basic-prof, python -X perf); --symfs applies to it too.";
+			"no lines \"START SIZE NAME\" were found for this generated code. Have the\n"
+			"runtime write that file, as node --perf-basic-prof does; --symfs applies to it.";
 }

@@ -123,7 +123,7 @@ static const char *check_kallsyms(const struct kallsyms_file *file, const struct
 	u64 size;
 
 	if (!functions->all.count)
-		return "shows no addresses of functions (it takes root, or kernel.kptr_restrict=0, to read them)";
+		return "shows no addresses of functions;\nkernel.kptr_restrict can hide them from all but root";
 	if (!kernel_anchor(kernel))
 		return NULL;
 	if (!file->anchor)
@@ -200,9 +200,11 @@ static const char *describe_absence(struct binary *binary, bool running)
 	const char *why = "it is not the kernel that runs here";
 
 	if (binary->kind == BINARY_MODULE)
-		return "it is not loaded here as it was then. Name a copy of that boot's /proc/kallsyms\nwith --kallsyms, or the folder that holds the uncompressed module with --symfs.";
+		return "it is not loaded here as it was then. Name a copy of that boot's\n"
+		       "/proc/kallsyms with --kallsyms, or its uncompressed file's folder with --symfs.";
 	if (!kernel_anchor(binary))
-		return "the kernel's address was hidden from the recorder. Record as root or with\nkernel.kptr_restrict=0, or name a copy of that boot's /proc/kallsyms with --kallsyms.";
+		return "its address was hidden from the recorder. Record as root, or name a copy\n"
+		       "of that boot's /proc/kallsyms with --kallsyms.";
 	if (running)
 		why = symbols_format(symbols, RUNNING_KALLSYMS " %s",
 				     read_kallsyms(symbols, RUNNING_KALLSYMS)->refusal);

@@ -308,12 +308,12 @@ static const char *describe_absence(struct search *search)
 	if (search->binary->kind == BINARY_VDSO)
 		return "it came from another kernel. pmuctl record keeps it in the recording.";
 	if (search->binary->kind == BINARY_KERNEL)
-		return path_of(search, "its vmlinux was not found%s. Name it with --vmlinux.",
+		return path_of(search, "its vmlinux was not found%s.\nName it with --vmlinux.",
 			       build);
-	return path_of(
-		search,
-		"%s.\nPut the recorded file%s\nat its path under a folder, and name that with --symfs.",
-		search->refusal ?: "the file was not found", build);
+	return path_of(search,
+		       "%s.\nPut the recorded file%s\n"
+		       "at its path under a folder, and name that with --symfs.",
+		       search->refusal ?: "the file was not found", build);
 }
 
 Elf *binary_code_file(struct binary *binary)

@@ -3,6 +3,7 @@
 import json
 import re
 import runpy
+from collections import Counter
 
 import pytest
 
@@ -17,7 +18,11 @@ BUILDS = {"arm64": ("arm64", []), "arm64-signed": ("arm64", ["-mbranch-protectio
 SCRIPT = """
 for program in {}; do
     pmuctl record -e cycles -c 20011 --call-graph dwarf,8192 -m 256 -o $program.data ./$program 8
+    pmuctl report --json -i $program.data >$program.json
 done
+perf record -e cycles -c 20011 -o perf-$program.data ./$program 4
+perf report --stdio -q -n --sort sym -i perf-$program.data >perf-$program.txt
+cp /proc/kallsyms $program.kallsyms
 """
 
 
@@ -36,7 +41,9 @@ def recordings(module_vm):
                 run(*cc, "-O2", "-g", *BUILDS[each][1], "-o", folder / "programs" / each, CALLS)
             module_vm(target, SCRIPT.format(" ".join(names)),
                       add=[folder / "programs" / each for each in names],
-                      get=[f"{each}.data" for each in names],
+                      get=[*[f"{each}.{kind}" for each in names for kind in ("data", "json")],
+                           f"perf-{names[-1]}.data", f"perf-{names[-1]}.txt",
+                           f"{names[-1]}.kallsyms"],
                       **({"cpu": "max,pauth-impdef=on"} if target == "arm64" else {}))
         return folder / f"{name}.data"
     return get
@@ -70,3 +77,28 @@ def test_annotate(analyse):
     hottest = max(leaf["lines"], key=lambda row: row["samples"])
     assert "the hot line" in hottest["text"] and hottest["inlined"] == "mix"
     assert leaf["samples"][0] > 100
+
+
+def samples_by_symbol(text):
+    samples = Counter()
+    for row in json.loads(text)["events"][0]["rows"]:
+        samples[row["symbol"]] += row["samples"]
+    return samples
+
+
+@pytest.mark.parametrize("name", ["n64", "o32"])
+def test_the_small_build_gives_the_same_names(pmuctl, recordings, name):
+    path = recordings(name)
+    here = pmuctl("report", "--json", "-i", path, "--symfs", path.parent / "programs").stdout
+    assert samples_by_symbol(path.with_suffix(".json").read_text()) == samples_by_symbol(here)
+
+
+@pytest.mark.parametrize("name", ["arm64-signed", "o32"])
+def test_perfs_recording_with_a_copy_of_kallsyms(pmuctl, recordings, name):
+    folder = recordings(name).parent
+    report = ["report", "--json", "-i", folder / f"perf-{name}.data", "--dsos", "[kernel.kallsyms]"]
+    theirs = Counter()
+    for count, symbol in re.findall(r"(\d+) +\[k\] (\S+)", (folder / f"perf-{name}.txt").read_text()):
+        theirs[symbol] += int(count)
+    assert samples_by_symbol(pmuctl(*report, "--kallsyms", folder / f"{name}.kallsyms").stdout) == theirs
+    assert theirs and not theirs & samples_by_symbol(pmuctl(*report).stdout)
