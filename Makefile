@@ -95,6 +95,7 @@ print-cppflags: $(GENERATED)
 	@printf '%s\n' $(CLI_CPPFLAGS)
 
 check: all
+	-scripts/install-packages
 	PMUCTL=$(abspath $(BUILD)/pmuctl) $(PYTHON) -m pytest selftests/cli
 
 clean:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from . import cache, debian, product, stock
 from .host import install, package_list, run
+from .initramfs import size_in_megabytes
 from .kernel import CONFIGS, Kernel
 from .target import Job, Machine, Target, UsageError
 
@@ -93,6 +94,9 @@ class Arm64(Target):
         machine = Machine(qemu=self._qemu(job), kernel=self._image(job), channel="/dev/vport0p1",
                           kernel_args=self._kernel_args(job), files=self._programs(job),
                           libraries=sysroot())
+        # While the files are unpacked they exist twice, and they may fill only half of the RAM.
+        gigabytes = 1 + 3 * size_in_megabytes([*machine.files.values(), *job.add]) // 700
+        machine.qemu += ["-m", f"{gigabytes}G"]
         if self.stock_kernel and not built:
             for module in self.stock_kernel.channel_modules():
                 machine.files[f"/lib/modules/{module.name}"] = module
@@ -126,7 +130,7 @@ class Arm64(Target):
             cpu += ",pauth-impdef=on"  # the architected algorithm is very slow to emulate
         elif cpu.split(",")[0] not in run("qemu-system-aarch64", "-cpu", "help").split():
             raise UsageError(f"QEMU has no CPU {cpu}; see qemu-system-aarch64 -cpu help")
-        return ["qemu-system-aarch64", "-machine", "virt,gic-version=3", "-cpu", cpu, "-m", "1G",
+        return ["qemu-system-aarch64", "-machine", "virt,gic-version=3", "-cpu", cpu,
                 "-device", "virtio-serial-device,max_ports=2",
                 "-device", "virtserialport,chardev=channel",
                 *(["-bios", str(_firmware())] if job.acpi else [])]

@@ -15,18 +15,22 @@ from typing import BinaryIO
 
 from . import cache, product
 from .host import RigError, Word, run
-from .initramfs import Initramfs
+from .initramfs import Initramfs, size_in_megabytes
 from .target import Job, Machine, Target, UsageError
 
 WORK = "/work"
 MODULE_PATH = f"/lib/modules/{product.MODULE}"
 
+_MOST_MEGABYTES = 2000
 _FRAME = struct.Struct("<cI")
 _KERNEL_TROUBLE = re.compile(r"WARNING:|\bBUG:|kernel BUG|Oops|Kernel panic|INFO: (task|rcu|trying)"
                              r"|rcu: INFO|Call [Tt]race:|nobody cared|new suspected memory leaks")
 
+_SET_UP_FAILED = "the guest could not be set up"
+
 _INIT = """#!/bin/busybox sh
 set -e
+trap 'echo "{failed}"; /bin/busybox reboot -f' EXIT
 /bin/busybox --install -s /bin
 export PATH=/usr/local/bin:/usr/bin:/bin:/usr/sbin:/sbin HOME=/root
 mount -t proc proc /proc
@@ -78,6 +82,8 @@ def check(target: Target, job: Job) -> None:
     for path in [*job.add, *filter(None, [job.dtb])]:
         if not (path.is_file() or path.is_dir()):
             raise UsageError(f"{path}: no such file or folder")
+    if size_in_megabytes(job.add) > _MOST_MEGABYTES:
+        raise UsageError(f"--add takes {_MOST_MEGABYTES} MB at most, as the guest keeps all in RAM")
     for option, names in (("--add", [_name(path) for path in job.add]),
                           ("--get", [PurePosixPath(name).name for name in job.get])):
         for name in names:
@@ -107,6 +113,8 @@ def boot(target: Target, job: Job, stdout: BinaryIO, stderr: BinaryIO,
         text = console.read_text(errors="replace")
     if trouble := _KERNEL_TROUBLE.search(text):
         problem = f"the guest's kernel reported trouble ({trouble[0].rstrip(':')})"
+    elif _SET_UP_FAILED in text:
+        problem = _SET_UP_FAILED
     if problem or receiver.status is None:
         raise GuestError(f"{problem or 'the guest stopped before the command had ended'}. "
                          f"Its console:\n{text.rstrip() or '(empty)'}")
@@ -179,7 +187,7 @@ def _initramfs(target: Target, job: Job, machine: Machine) -> Initramfs:
     archive.add_bytes("/etc/group", b"root:x:0:\nnogroup:x:65534:\n")
     relay = shlex.join([machine.channel, str(len(job.get)), *job.get, *_program(job)])
     archive.add_bytes("/init", os.fsencode(_INIT.format(work=WORK, steps="\n".join(steps),
-                                                        relay=relay)))
+                                                        failed=_SET_UP_FAILED, relay=relay)))
     return archive
 
 

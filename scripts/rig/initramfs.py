@@ -62,6 +62,11 @@ class Initramfs:
                     archive.write(bytes(-len(part) % 4))
 
 
+def size_in_megabytes(paths: Iterable[Path]) -> int:
+    return sum(file.stat().st_size for path in paths for file in [path, *path.rglob("*")]
+               if file.is_file()) >> 20
+
+
 def _is_elf(path: Path) -> bool:
     if not path.is_file():
         return False

@@ -70,6 +70,12 @@ def test_trouble_fails_and_shows_the_console(run_vm, script, options, evidence):
     assert result.stdout == b""
 
 
+def test_a_driver_that_does_not_load_fails_the_run(run_vm):
+    result = run_vm("arm64", "--module-args", "force_timer=maybe", "--", "true")
+    assert result.returncode == 125
+    assert b"could not be set up" in result.stderr and b"force_timer" in result.stderr
+
+
 def test_machine_options_reach_the_guest(run_vm, tmp_path):
     machine = [TARGET, "--smp", "2", "--cpu", "cortex-a53", "--machine", "gic-version=2"]
     assert run_vm(*machine, "--dump-dtb", "my.dtb").returncode == 0
