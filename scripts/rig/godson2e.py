@@ -25,9 +25,9 @@ _MODULE, _BUILT_IN = ["CONFIG_PMUCTL_PMU=m"], ["CONFIG_PMUCTL_PMU=y"]
 
 
 def _kernel(driver_options: Sequence[str], patched: bool = True, lockdep: bool = False) -> Kernel:
-    fragments = ["godson2e", *["lockdep"] * lockdep]
-    return Kernel("-".join(fragments), "mips", mips3.CROSS_COMPILE, "vmlinux",
-                  [CONFIGS / f"{fragment}.config" for fragment in fragments],
+    fragments = ["godson2e", "lockdep", "lockdep-mips"] if lockdep else ["godson2e"]
+    return Kernel("godson2e-lockdep" if lockdep else "godson2e", "mips", mips3.CROSS_COMPILE,
+                  "vmlinux", [CONFIGS / f"{fragment}.config" for fragment in fragments],
                   KERNEL_PATCHES if patched else [], driver_options)
 
 
