@@ -5,9 +5,7 @@ import subprocess
 
 import pytest
 
-from rig import guest
-from rig.target import Job
-from rig.targets import TARGETS
+import boards
 
 ASK_ALL = """
 section doctor; pmuctl doctor || echo "status $?"
@@ -16,16 +14,11 @@ section record; pmuctl record -e cycles true || true
 """
 
 
-@pytest.fixture
-def device_tree(tmp_path):
-    """QEMU's own tree, changed by fdtput commands."""
-    def make(*changes, smp=1):
-        path = tmp_path / "changed.dtb"
-        guest.device_tree(TARGETS["arm64-mainline"], Job(smp=smp), path)
-        for option, *words in changes:
-            subprocess.run(["fdtput", option, path, *words], check=True)
-        return path
-    return make
+def changed_board(folder, *changes):
+    board = boards.missing_interrupt(folder)
+    for option, *words in changes:
+        subprocess.run(["fdtput", option, board["dtb"], *words], check=True)
+    return board
 
 
 def assert_all_say(result, *phrases):
@@ -40,16 +33,16 @@ def test_virtual_machine_without_a_pmu(vm):
     assert_all_say(result, "this virtual machine has no PMU", "pmu=on")
 
 
-def test_board_without_a_pmu_node(vm, device_tree):
-    tree = device_tree(["-r", "/pmu"], ["-ts", "/", "compatible", "acme,board"])
-    result = vm("arm64-mainline", ASK_ALL, driver="none", dtb=tree)
+def test_board_without_a_pmu_node(vm):
+    board = changed_board(vm.folder, ["-r", "/pmu"], ["-ts", "/", "compatible", "acme,board"])
+    result = vm("arm64-mainline", ASK_ALL, driver="none", **board)
     assert_all_say(result, "no PMU node", "arm,armv8-pmuv3")
 
 
-def test_mainline_rejects_a_faulty_node(vm, device_tree):
-    tree = device_tree(["-ti", "/pmu", "interrupts", "0", "100", "4"],
-                       ["-ti", "/pmu", "interrupt-affinity", "9999"])
-    assert_all_say(vm("arm64-mainline", ASK_ALL, driver="none", dtb=tree), "has not taken the PMU")
+def test_mainline_rejects_a_faulty_node(vm):
+    board = changed_board(vm.folder, ["-ti", "/pmu", "interrupts", "0", "100", "4"],
+                          ["-ti", "/pmu", "interrupt-affinity", "9999"])
+    assert_all_say(vm("arm64-mainline", ASK_ALL, driver="none", **board), "has not taken the PMU")
 
 
 def test_driver_unbuilt_unloaded_and_unsigned(vm):
@@ -66,28 +59,32 @@ def test_driver_unbuilt_unloaded_and_unsigned(vm):
         assert phrase in result.section("unsigned").stdout
 
 
-def test_missing_interrupt_under_mainline(vm, device_tree):
-    result = vm("arm64-mainline", ASK_ALL, dtb=device_tree(["-d", "/pmu", "interrupts"]))
+def test_missing_interrupt_under_mainline(vm):
+    result = vm("arm64-mainline", ASK_ALL, **boards.missing_interrupt(vm.folder))
     assert re.search(r"ok +counting", result.section("doctor").stdout)
     for text in (result.section("doctor").stdout, result.section("record").stderr):
         assert "no overflow interrupt" in text and "device tree" in text
 
 
-def test_silent_interrupt_under_mainline(vm, device_tree):
-    tree = device_tree(["-ti", "/pmu", "interrupts", "1", "6", "4"], smp=2)
-    text = vm("arm64-mainline", "pmuctl doctor", status=1, dtb=tree, smp=2).stdout
+def test_silent_interrupt_under_mainline(vm):
+    board = boards.miswired_interrupt(vm.folder, cpus=2)
+    text = vm("arm64-mainline", "pmuctl doctor", status=1, **board).stdout
     assert "is silent on CPU 0 1" in text and "device tree" in text
 
 
-@pytest.mark.parametrize("change", [["-d", "/pmu", "interrupts"],
-                                    ["-ti", "/pmu", "interrupts", "1", "6", "4"]],
-                         ids=["missing", "silent"])
-def test_our_driver_falls_back_on_its_timer(vm, device_tree, change):
+@pytest.mark.parametrize("board", [boards.missing_interrupt, boards.miswired_interrupt])
+def test_our_driver_falls_back_on_its_timer(vm, board):
     result = vm("arm64", "pmuctl doctor; ! pmuctl record -e inst_retired true",
-                dtb=device_tree(change))
+                **board(vm.folder))
     assert re.search(r"limited +overflows +the driver polls with a timer: \w", result.stdout)
     assert "device tree" in result.stdout and re.search(r"ok +sampling", result.stdout)
     assert re.search(r"refused it: .*cycles", result.stderr)
+
+
+def test_each_cluster_is_tried(vm):
+    text = vm("arm64", "pmuctl doctor", **boards.big_little(vm.folder)).stdout
+    assert re.findall(r"ok +sampling +cycles of (\w+), tried on 2 CPUs", text) == [
+        boards.LITTLE, boards.BIG]
 
 
 @pytest.fixture(scope="module")
@@ -159,3 +156,9 @@ def test_godson2e(vm):
     text = result.section("loaded").stdout
     assert re.search(r"ok +sampling +cycles of godson2e", text)
     assert text.count("[counter ") == 32 and re.search("refused it: .*500", text)
+
+
+def test_godson2e_without_the_patch(vm):
+    text = vm("godson2e", "pmuctl doctor", kernel="unpatched").stdout
+    assert "polls with a timer" in text and "IP6 patch" in text
+    assert re.search(r"ok +sampling", text)
