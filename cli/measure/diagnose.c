@@ -120,7 +120,7 @@ static char *read_refusal(const struct pmu *pmu)
 	char *line = pmu ? pmu_read_driver_file(pmu, "last_refusal") : NULL, *text = NULL, *reason;
 
 	if (line && strtol(line, &reason, 10) == getpid() && *reason)
-		text = must_format("%s refused it: %s", pmu->name, reason + 1);
+		text = must_format("the driver refused it: %s", reason + 1);
 	free(line);
 	return text;
 }
@@ -195,6 +195,16 @@ static char *explain_misfit(const struct open_failure *failure)
 			   strerror(failure->error));
 }
 
+/* Causes that lie in the machine read the same for every event. This one does not. */
+static char *blame_event(const struct open_failure *failure)
+{
+	char *cause = explain_misfit(failure);
+	char *text = must_format("'%s': %s", failure->event->name ?: "dummy", cause);
+
+	free(cause);
+	return text;
+}
+
 char *diagnose_open(const struct open_failure *failure)
 {
 	const struct event *event = failure->event;
@@ -207,7 +217,7 @@ char *diagnose_open(const struct open_failure *failure)
 	case EPERM:
 		return explain_denial(failure);
 	case ENOSYS:
-		return diagnose_system_call() ?: explain_misfit(failure);
+		return diagnose_system_call() ?: blame_event(failure);
 	case EMFILE:
 		return diagnose_descriptors();
 	case ESRCH:
@@ -232,7 +242,7 @@ char *diagnose_open(const struct open_failure *failure)
 	case ENXIO:
 	case EINVAL:
 	case EOPNOTSUPP:
-		return has_no_pmu ? diagnose_missing_pmu() : explain_misfit(failure);
+		return has_no_pmu ? diagnose_missing_pmu() : blame_event(failure);
 	default:
 		return must_strdup(strerror(failure->error));
 	}

@@ -135,7 +135,7 @@ def test_healthy_machine(limits):
     ("tracepoint", ["may not read /sys/kernel/tracing"]),
     ("let-in", [",sched:sched_switch"]),
     ("taken", ["stands still on CPU 0"]),
-    ("group", ["refused it: "]),
+    ("group", ["'r8': the driver refused it: the group"]),
     ("memlock", ["perf_event_mlock_kb is 16", "ulimit -l"]),
     ("memlock-record", ["perf_event_mlock_kb is 16", "status 1"]),
     ("kptr", ["kptr_restrict is 2", "kptr_restrict=1"]),
