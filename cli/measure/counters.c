@@ -56,12 +56,22 @@ static int open_adapting(struct counters *counters, struct event *event, pid_t t
 	return fd;
 }
 
-static int note_failure(struct counters *counters, const struct open_failure *failure)
+/* Returns false if the other events can go on without this one. */
+static bool take_failure(struct counters *counters, size_t index,
+			 const struct open_failure *failure)
 {
+	bool breaks_group = failure->error == EINVAL && failure->in_group;
+
+	if (counters->skip_unsupported && error_means_unsupported(-failure->error) &&
+	    !breaks_group) {
+		counters->events->items[index].lacking = index < counters->explained_events ?
+								 diagnose_open(failure) :
+								 must_strdup("");
+		return false;
+	}
 	free(counters->diagnosis);
 	counters->diagnosis = diagnose_open(failure);
-	counters->error = -failure->error;
-	return counters->error;
+	return true;
 }
 
 /* Opens the members of one group in one place. */
@@ -74,6 +84,7 @@ static int open_members(struct counters *counters, size_t leader, pid_t tid, int
 	for (size_t index = leader; index < end; index++) {
 		struct event *event = &counters->events->items[index];
 		struct perf_event_attr *attr = &event->attr;
+		struct open_failure failure;
 		int fd = -EOPNOTSUPP;
 
 		if (counters->skip_unsupported && (event->lacking || event->tool))
@@ -89,12 +100,9 @@ static int open_members(struct counters *counters, size_t leader, pid_t tid, int
 		}
 		if (fd == -ESRCH && counters->target->tasks.count > 1)
 			return 0;
-		note_failure(counters,
-			     &(struct open_failure){ event, attr, tid, cpu, group >= 0, -fd });
-		if (!counters->skip_unsupported || !error_means_unsupported(fd) ||
-		    (fd == -EINVAL && group >= 0))
+		failure = (struct open_failure){ event, attr, tid, cpu, group >= 0, -fd };
+		if (take_failure(counters, index, &failure))
 			return fd;
-		event->lacking = must_strdup(counters->diagnosis);
 	}
 	return 0;
 }

@@ -16,14 +16,14 @@ struct counter {
 struct counters {
 	struct event_list *events;
 	const struct target *target;
-	bool per_cpu;	       /* tasks' events too are opened once for each CPU, as rings need */
-	bool delayed;	       /* the command's exec does not start them */
-	bool skip_unsupported; /* such an event gets its "lacking" set, and is no failure */
+	bool per_cpu;		 /* tasks' events too are opened once for each CPU, as rings need */
+	bool delayed;		 /* the command's exec does not start them */
+	bool skip_unsupported;	 /* such an event gets its "lacking" set, and is no failure */
+	size_t explained_events; /* only for the first so many does "lacking" hold the reason */
 
 	VEC(struct counter) open;
 	bool restricted; /* for lack of privilege, some event now leaves the kernel out */
-	int error;	 /* of the last failure, a negative errno */
-	char *diagnosis; /* and its cause and cure */
+	char *diagnosis; /* the cause and cure of the last failure */
 };
 
 /* The index after the last member of the group that @leader leads. */

@@ -164,9 +164,16 @@ static int open_pass(struct run *run)
 
 static void explain(const struct counting *counting)
 {
-	for (size_t i = 0; i < counting->explained_events; i++)
-		if (counting->events.items[i].lacking)
-			log_warning("%s", counting->events.items[i].lacking);
+	const char *last = "";
+
+	for (size_t i = 0; i < counting->explained_events; i++) {
+		const char *reason = counting->events.items[i].lacking;
+
+		/* With no PMU at all, every event has the same reason. */
+		if (reason && strcmp(reason, last) != 0)
+			log_warning("%s", reason);
+		last = reason ?: last;
+	}
 }
 
 /* Returns false if the measurement is over before @deadline. */
@@ -302,6 +309,7 @@ int counting_run(struct counting *counting)
 
 	run.counted.counters.events = &counting->events;
 	run.counted.counters.skip_unsupported = true;
+	run.counted.counters.explained_events = counting->explained_events;
 	run.clocks.counters.events = &run.clock_events;
 	run.clocks.counters.per_cpu = true;
 	prepare_events(counting);

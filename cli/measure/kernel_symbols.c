@@ -49,6 +49,16 @@ static int compare_symbols(const void *left, const void *right)
 	return compare_addresses(a, b) ?: (a->name > b->name) - (a->name < b->name);
 }
 
+static u64 module_instance(const char *name)
+{
+	char *path = must_format("/sys/module/%s/initstate", name);
+	struct stat status;
+	u64 inode = stat(path, &status) ? 0 : status.st_ino;
+
+	free(path);
+	return inode;
+}
+
 static void read_modules(struct kernel_symbols *symbols)
 {
 	char *text = file_read_text("/proc/modules"), *rest = text;
@@ -62,6 +72,7 @@ static void read_modules(struct kernel_symbols *symbols)
 			continue;
 		module.start = strtoull(start, NULL, 16);
 		module.end = module.start + strtoull(size, NULL, 10);
+		module.instance = module_instance(module.name);
 		if (module.start)
 			vec_push(&symbols->modules, module);
 	}

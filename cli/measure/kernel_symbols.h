@@ -7,6 +7,7 @@
 
 struct kernel_module {
 	u64 start, end;
+	u64 instance; /* differs once it has been loaded again, perhaps rebuilt, in the same place */
 	char name[64];
 };
 

@@ -38,7 +38,8 @@ done
 
 def _recorders(folder: Path, *options: Word) -> dict[str, list[Word]]:
     return {"pmuctl": [PMUCTL, "record", *options],
-            "perf": ["perf", "--buildid-dir", folder / "ids", "record", "--no-bpf-event", *options]}
+            "perf": ["perf", "--buildid-dir", folder / "ids", "record", "--no-bpf-event",
+                     "-o", "perf.data", *options]}
 
 
 def _start_up(folder: Path) -> Iterator[Row | Skip]:

@@ -1,0 +1,154 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""pmuctl stat and record on real PMUs: beside perf, on two clusters, and when things go wrong."""
+import json
+import re
+from pathlib import Path
+
+import pytest
+
+import boards
+
+LOOP = Path(__file__).with_name("counted_loop.c")
+NINE = ",".join(["instructions:u"] * 9)
+PERIOD = 100000
+
+SCRIPT = f"""
+for tool in perf pmuctl; do
+    section $tool
+    $tool stat -x, -e cycles:u,instructions:u ./counted_loop 5000000
+done
+section multiplexed
+pmuctl stat -x, -e {NINE} ./counted_loop 50000000
+section passes
+pmuctl stat --passes -x, -e {NINE} ./counted_loop 5000000
+section weak
+pmuctl stat -x, -e '{{{NINE}}}:W' ./counted_loop 50000000
+section oversized
+pmuctl stat -e '{{{NINE}}}' touch ran || echo refused
+test ! -e ran
+section full
+mkdir small
+mount -t tmpfs -o size=64k none small
+pmuctl record -c {PERIOD} -g -o small/data ./counted_loop 100000000 || echo failed
+perf report -i small/data --stdio -q -n -g none --no-children --sort sym
+section killed
+pmuctl record -c {PERIOD} -o killed sh -c './counted_loop 5000000; sleep 1; kill -9 $PPID' || true
+perf report -i killed --stdio -q -n --sort sym
+section throttled
+pmuctl record -c 500 -e cycles:u -o throttled ./counted_loop 1000000
+pmuctl report -i throttled --json
+section kernel
+pmuctl record -c 20000 -g -e cycles:k -o kernel.data dd if=/dev/zero of=/dev/null count=3000
+perf report -i kernel.data --stdio -q -n -g none --no-children --sort sym
+"""
+
+CLUSTERS = f"""
+section sum
+pmuctl stat -x, -e cycles:u,{boards.LITTLE}/cpu_cycles/u,{boards.BIG}/cpu_cycles/u \\
+    ./counted_loop 5000000 0 2 3
+section one
+pmuctl stat -x, -e cycles:u ./counted_loop 5000000 0
+section multiplexed
+pmuctl stat -x, -e {",".join(["cycles:u"] * 9)} ./counted_loop 50000000 0 2
+section passes
+pmuctl stat --passes -x, -e {",".join(["cycles:u"] * 9)} ./counted_loop 5000000 0 2
+section record
+pmuctl record -c {PERIOD} -e cycles:u ./counted_loop 5000000 0 2 3
+pmuctl report --json
+"""
+
+
+@pytest.fixture(scope="module", params=["arm64", "godson2e"])
+def session(request, module_vm, cross_compile):
+    return module_vm(request.param, SCRIPT, add=[cross_compile(request.param, LOOP)],
+                     get=["kernel.data"])
+
+
+@pytest.fixture(scope="module")
+def clusters(module_vm, cross_compile):
+    return module_vm("arm64", CLUSTERS, add=[cross_compile("arm64", LOOP)], icount=0,
+                     **boards.big_little(module_vm.folder))
+
+
+def counts(section):
+    return [int(line.split(",")[0]) for line in section.stderr.splitlines()]
+
+
+def shares(section):
+    return [float(line.split(",")[4]) for line in section.stderr.splitlines()]
+
+
+def perf_samples(section):
+    return {name: int(count) for count, name in re.findall(r"% +(\d+) +\[.\] (\S+)", section.stdout)}
+
+
+def test_counts_agree_with_perf(session):
+    """perf adds to the environment, which the C library reads."""
+    assert counts(session.section("pmuctl")) == pytest.approx(counts(session.section("perf")),
+                                                              abs=3000)
+
+
+@pytest.mark.parametrize("name", ["multiplexed", "weak"])
+def test_multiplexed_counts_are_scaled_and_say_so(session, name):
+    exact = counts(session.section("pmuctl"))[1]
+    assert counts(session.section(name)) == pytest.approx([10 * exact] * 9, rel=0.05)
+    assert max(shares(session.section(name))) < 100
+
+
+def test_passes_are_exact(session):
+    exact = counts(session.section("pmuctl"))[1]
+    assert counts(session.section("passes")) == pytest.approx([exact] * 9, abs=50)
+    assert shares(session.section("passes")) == [100] * 9
+
+
+def test_oversized_group_is_refused_with_the_cure(session):
+    result = session.section("oversized")
+    assert result.stdout == "refused\n" and "split the group" in result.stderr
+
+
+def test_perf_reads_what_a_full_disk_took(session):
+    result = session.section("full")
+    assert "No space left" in result.stderr and "failed" in result.stdout
+    assert perf_samples(result)["loop"] > 300
+
+
+def test_sigkill_loses_nothing_older_than_a_second(session):
+    cycles = counts(session.section("pmuctl"))[0]
+    assert perf_samples(session.section("killed"))["loop"] == pytest.approx(cycles / PERIOD, abs=2)
+
+
+def test_dropped_samples_are_reported_and_kept(session):
+    result = session.section("throttled")
+    dropped = json.loads(result.stdout)["dropped"]
+    assert dropped > 0 and f"dropped {dropped} samples; sample less often" in result.stderr
+
+
+def test_host_names_the_boards_kernel_functions(session, module_vm, pmuctl):
+    report = pmuctl("report", "--json", "--sort", "symbol", "-i", module_vm.folder / "kernel.data")
+    ours = {row["symbol"]: row["samples"] for row in json.loads(report.stdout)["events"][0]["rows"]}
+    assert "vfs_read" in ours and ours == perf_samples(session.section("kernel"))
+
+
+def test_timer_mode_is_reported_and_kept(vm, cross_compile):
+    result = vm("godson2e", "pmuctl record ./counted_loop 5000000; pmuctl report --json",
+                add=[cross_compile("godson2e", LOOP)], module_args=["force_timer=1"])
+    assert "godson2e is in timer mode" in result.stderr and json.loads(result.stdout)["timer_mode"]
+
+
+def test_clusters_add_up_unscaled(clusters):
+    (one,), (total, little, big) = counts(clusters.section("one")), counts(clusters.section("sum"))
+    assert total == little + big
+    assert [little, big] == pytest.approx([one, 2 * one], rel=0.02)
+    assert shares(clusters.section("sum")) == [100] * 3
+
+
+def test_clusters_multiplexed_and_in_passes(clusters):
+    (one,) = counts(clusters.section("one"))
+    assert counts(clusters.section("multiplexed")) == pytest.approx([20 * one] * 9, rel=0.05)
+    assert counts(clusters.section("passes")) == pytest.approx([2 * one] * 9, rel=0.02)
+    assert shares(clusters.section("passes")) == [100] * 9
+
+
+def test_clusters_are_recorded_as_one_event(clusters):
+    (event,) = json.loads(clusters.section("record").stdout)["events"]
+    assert event["period"] == pytest.approx(counts(clusters.section("sum"))[0], rel=0.03)
