@@ -19,23 +19,25 @@ void binaries_add(struct binaries *binaries, const char *name, u16 cpu_mode, str
 	known->ambiguous |= !build_id_equal(&known->id, &id);
 }
 
-static struct build_id read_mapped_file(const struct perf_record_mmap2 *map)
+/* Frees @path. */
+static bool read_if_mapped(struct build_id *id, const struct perf_record_mmap2 *map, char *path)
 {
-	char *paths[] = {
-		must_format("/proc/%u/root%s", map->pid, map->filename),
-		must_format("/proc/%u/map_files/%llx-%llx", map->pid, map->start,
-			    map->start + map->length),
-		must_strdup(map->filename),
-	};
-	struct build_id id = { 0 };
 	struct stat status;
 
-	for (size_t i = 0; i < ARRAY_SIZE(paths); i++) {
-		if (!id.size && !stat(paths[i], &status) && status.st_ino == map->inode)
-			id = build_id_of_file(paths[i]);
-		free(paths[i]);
-	}
-	return id;
+	if (!stat(path, &status) && status.st_ino == map->inode)
+		*id = build_id_of_file(path);
+	free(path);
+	return id->size;
+}
+
+/* The process may be in a container, its file deleted, or itself gone. */
+static void read_mapped_file(struct build_id *id, const struct perf_record_mmap2 *map)
+{
+	if (!read_if_mapped(id, map, must_format("/proc/%u/root%s", map->pid, map->filename)) &&
+	    !read_if_mapped(id, map,
+			    must_format("/proc/%u/map_files/%llx-%llx", map->pid, map->start,
+					map->start + map->length)))
+		read_if_mapped(id, map, must_strdup(map->filename));
 }
 
 static void fill_in_id(struct binaries *binaries, struct perf_record_mmap2 *map)
@@ -45,7 +47,7 @@ static void fill_in_id(struct binaries *binaries, struct perf_record_mmap2 *map)
 
 	if (!id) {
 		id = table_add(&binaries->by_inode, key, sizeof(key), sizeof(*id));
-		*id = read_mapped_file(map);
+		read_mapped_file(id, map);
 	}
 	if (!id->size)
 		return;

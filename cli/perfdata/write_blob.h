@@ -3,6 +3,7 @@
 #ifndef PMUCTL_PERFDATA_WRITE_BLOB_H
 #define PMUCTL_PERFDATA_WRITE_BLOB_H
 
+#include <assert.h>
 #include <string.h>
 
 #include "base/vec.h"
@@ -18,6 +19,7 @@ struct blob {
 static inline void *blob_extend(struct blob *blob, size_t size)
 {
 	vec_reserve(blob, size + 1);
+	assert(blob->items);
 	blob->count += size;
 	return memset(blob->items + blob->count - size, 0, size);
 }

@@ -50,8 +50,9 @@ def _start_up(folder: Path) -> Iterator[Row | Skip]:
     if os.geteuid():
         yield Skip("record true, first of a boot", "only root samples the kernel")
         return
-    yield beside_best("record true, first of a boot", time_commands(
-        _recorders(folder, "true"), 5, folder, lambda: KERNEL_SYMBOLS.unlink(missing_ok=True)), None)
+    cold = time_commands(_recorders(folder, "true"), 5, folder,
+                         lambda: KERNEL_SYMBOLS.unlink(missing_ok=True))
+    yield beside_best("record true, first of a boot", cold, 10)
 
 
 def _children_cpu() -> float:
@@ -87,8 +88,9 @@ def _attached(folder: Path, busy: Path) -> Iterator[Row]:
               'for _ in 1 2 3 4 5; do "$@" -p "$COPROC_PID" true; done; kill "$COPROC_PID"')
     counters: dict[str, list[Word]] = {"pmuctl": [PMUCTL, "stat"], "perf": ["perf", "stat"]}
     for name, tools in ("stat", counters), ("record", _recorders(folder)):
-        commands = {tool: ["bash", "-ec", script, busy, *words] for tool, words in tools.items()}
-        yield beside_best(f"{name} -p of 1,000 threads, five times", time_commands(commands, 1, folder))
+        timings = time_commands({tool: ["bash", "-ec", script, busy, *words]
+                                 for tool, words in tools.items()}, 1, folder)
+        yield beside_best(f"{name} -p of 1,000 threads, five times", timings)
 
 
 def _in_guest(name: str, folder: Path) -> Iterator[Row]:

@@ -39,7 +39,7 @@ def modes(*names):
         if "tracepoints" in name:
             return [needs_tracefs, needs_privilege]
         return [needs_privilege] if name == "all" else []
-    return pytest.mark.parametrize("mode", [pytest.param(name, marks=marks(name)) for name in names])
+    return pytest.mark.parametrize("mode", [pytest.param(one, marks=marks(one)) for one in names])
 
 
 every_mode = modes(*MODES)

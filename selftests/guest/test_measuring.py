@@ -79,7 +79,8 @@ def shares(section):
 
 
 def perf_samples(section):
-    return {name: int(count) for count, name in re.findall(r"% +(\d+) +\[.\] (\S+)", section.stdout)}
+    rows = re.findall(r"% +(\d+) +\[.\] (\S+)", section.stdout)
+    return {name: int(count) for count, name in rows}
 
 
 def test_counts_agree_with_perf(session):
