@@ -79,6 +79,8 @@ static int take_key(struct settings *settings, const char *word)
 {
 	enum sort_key key = 0;
 
+	if (!strcasecmp(word, "overhead"))
+		return 0;
 	while (key < SORT_KEYS && strcasecmp(word, key_names[key]) != 0)
 		key++;
 	if (!strcasecmp(word, "sym"))

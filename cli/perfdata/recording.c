@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <sys/mman.h>
@@ -162,14 +163,27 @@ int recording_open(struct recording *recording, const char *path)
 	return err;
 }
 
+static void wait_for_the_recorder(int number)
+{
+	(void)number;
+}
+
 int recording_read(struct recording *recording, record_visitor *visit, void *context)
 {
 	struct reader *reader = recording->reader;
+	struct sigaction once = { .sa_handler = wait_for_the_recorder,
+				  .sa_flags = SA_RESETHAND | SA_RESTART };
+	struct sigaction before;
 	int err;
 
+	/* Ctrl-C is how the recorder at the other end of a pipe is told to finish. */
+	sigaction(SIGINT, NULL, &before);
+	if (!reader->file.data && before.sa_handler == SIG_DFL)
+		sigaction(SIGINT, &once, NULL);
 	reader->visit = visit;
 	reader->context = context;
 	err = stream_read(reader);
+	sigaction(SIGINT, &before, NULL);
 	recording->lost =
 		MAX(reader->lost_records, reader->lost_by_recorder) + reader->lost_by_hardware;
 	return err;

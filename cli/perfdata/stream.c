@@ -9,6 +9,7 @@
 #include "perfdata/reader.h"
 
 #define CHUNK_SIZE	  (256 << 10)
+#define HUGE_PAGE_SIZE	  (2U << 20)
 #define RESIDENT_MAX	  (4 << 20)
 #define CACHE_LINE	  64
 #define PREFETCH_DISTANCE 2048
@@ -57,12 +58,14 @@ static size_t stream_make_room(struct reader *reader, struct stream *stream)
 	return CHUNK_SIZE - kept;
 }
 
+/* A fault also maps the pages around it, as far as a huge page reaches. */
 static void release_resident(struct reader *reader)
 {
-	size_t skew = (uintptr_t)reader->resident.low % getpagesize();
+	size_t start = (reader->resident.low - reader->file.data) / HUGE_PAGE_SIZE * HUGE_PAGE_SIZE;
+	size_t end = reader->resident.high - reader->file.data;
 
-	madvise((void *)(reader->resident.low - skew),
-		reader->resident.high - reader->resident.low + skew, MADV_DONTNEED);
+	start -= MIN(start, HUGE_PAGE_SIZE);
+	madvise((void *)(reader->file.data + start), end - start, MADV_DONTNEED);
 	reader->resident = (typeof(reader->resident)){ 0 };
 }
 

@@ -5,12 +5,15 @@ import json
 import os
 import re
 import resource
+import signal
 import struct
+import subprocess
 from pathlib import Path
 
 import pytest
 
 import perf_file as pf
+from measuring import PMUCTL
 from perf_file import Event, Recording
 
 CORPUS = os.environ.get("PMUCTL_TEST_CORPUS")
@@ -141,7 +144,7 @@ def test_what_is_no_recording_is_refused(read, data, cause):
 
 
 def test_a_missing_file_and_a_folder_are_explained(pmuctl, tmp_path):
-    assert "pmuctl record" in pmuctl("report", status=1).stderr
+    assert "pmuctl record" in pmuctl("report", status=1, stdin=subprocess.DEVNULL).stderr
     assert "directory" in pmuctl("report", "-i", tmp_path, status=1).stderr
 
 
@@ -156,6 +159,27 @@ def test_a_long_pipe_is_read_in_little_memory(pmuctl):
     result = pmuctl("report", "--json", "-i", "-", input=file.as_pipe(), text=False,
                     preexec_fn=limit_memory(24))
     assert totals(json.loads(result.stdout)) == ["2000:2000"]
+
+
+def test_ctrl_c_leaves_a_pipe_to_its_recorder():
+    data = samples(20000).as_pipe()
+    with subprocess.Popen([PMUCTL, "report", "--json", "-i", "-"], stdin=subprocess.PIPE,
+                          stdout=subprocess.PIPE,
+                          preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)) as child:
+        child.stdin.write(data[:-100])  # more than a pipe holds, so reading has begun
+        child.stdin.flush()
+        child.send_signal(signal.SIGINT)
+        assert totals(json.loads(child.communicate(data[-100:])[0])) == ["20000:20000"]
+
+
+def test_a_long_file_does_not_stay_resident(pmuctl, tmp_path):
+    file = Recording(Event("a", pf.USUAL | pf.RAW))
+    file.add(*[file.sample(1, time, raw=bytes(4004)) for time in range(1, 30001)])
+    (tmp_path / "perf.data").write_bytes(file.as_file())
+    result = subprocess.run(["/usr/bin/time", "-f%M", PMUCTL, "report"], cwd=tmp_path, text=True,
+                            capture_output=True, check=True)
+    assert "30000 samples" in result.stdout
+    assert int(result.stderr.split()[-1]) < 40_000  # kB, of a file of 120,000
 
 
 def test_forks_do_not_multiply_mappings(read):

@@ -43,7 +43,7 @@ def on_terminal(report, *args, columns=80, **options):
     ours, theirs = pty.openpty()
     fcntl.ioctl(theirs, termios.TIOCSWINSZ, struct.pack("4H", 24, columns, 0, 0))
     report(*args, capture_output=False, stdout=theirs, stderr=subprocess.PIPE,
-           **{"env": {"TERM": "xterm"}, **options})
+           **{"env": {"TERM": "xterm"}, "stdin": subprocess.DEVNULL, **options})
     os.write(theirs, b"\0")
     text = b""
     while not text.endswith(b"\0"):
@@ -213,6 +213,17 @@ def test_only_a_terminal_gets_colour_and_cut_lines(report):
     assert "\x1b" not in text and "x~" in text
     assert max(len(re.sub("[漢字]", "..", line)) for line in text.splitlines()) == 80
     assert not on_terminal(report, "--html", status=2)
+
+
+@pytest.mark.parametrize("pager, args, lines", [
+    ("head -n 2", [], 2), ("head -n 2", ["--no-pager"], 11), ("no-such-pager", [], 11)])
+def test_a_person_at_a_terminal_gets_a_pager(report, pager, args, lines):
+    keyboard, stdin = pty.openpty()
+    text = on_terminal(report, "-gnone", "-s", "sym", *args, stdin=stdin,
+                       env={"PAGER": pager, "PATH": os.defpath})
+    os.close(keyboard)
+    os.close(stdin)
+    assert text.count("\n") == lines
 
 
 @pytest.mark.parametrize("args, status, cause", [
