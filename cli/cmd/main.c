@@ -8,15 +8,6 @@
 #include "cmd/commands.h"
 #include "cmd/options.h"
 
-#pragma weak cmd_list
-#pragma weak cmd_stat
-#pragma weak cmd_record
-#pragma weak cmd_doctor
-#pragma weak cmd_report
-#pragma weak cmd_script
-#pragma weak cmd_annotate
-#pragma weak cmd_branches
-
 #define FULL_ONLY(command) (FULL_BUILD ? (command) : NULL)
 
 static const struct command {
@@ -32,8 +23,7 @@ static const struct command {
 	{ "script", FULL_ONLY(cmd_script), "print every sample of a recording" },
 	{ "annotate", FULL_ONLY(cmd_annotate),
 	  "show a function's samples by line and instruction" },
-	{ "branches", FULL_ONLY(cmd_branches),
-	  "find likely() and unlikely() hints that are wrong" },
+	{ "branches", cmd_branches, "find likely() and unlikely() hints that are wrong" },
 };
 
 static void print_usage(FILE *out)

@@ -11,6 +11,11 @@
 
 #define PMU_KERNEL_SINCE(major, minor) (LINUX_VERSION_CODE >= KERNEL_VERSION(major, minor, 0))
 
+/* From 6.16 the perf core stops the events that it throttles, which would lose their counts. */
+#if PMU_KERNEL_SINCE(6, 16) && !defined(MODULE)
+#error "on Linux 6.16 and later, build this driver as a module: CONFIG_PMUCTL_PMU=m"
+#endif
+
 #if PMU_KERNEL_SINCE(6, 2)
 #define pmu_current_context() rcu_dereference_sched(current->perf_event_ctxp)
 #else
@@ -46,6 +51,13 @@ static inline void pmu_hrtimer_setup(struct hrtimer *timer,
 }
 #else
 #define pmu_hrtimer_setup hrtimer_setup
+#endif
+
+#if PMU_KERNEL_SINCE(6, 19)
+#define pmu_request_percpu_nmi(irq, handler, name, data) \
+	request_percpu_nmi(irq, handler, name, NULL, data)
+#else
+#define pmu_request_percpu_nmi request_percpu_nmi
 #endif
 
 /* Kbuild looks this one up, as it changed in the middle of the 6.12 series. */

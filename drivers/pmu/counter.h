@@ -38,11 +38,30 @@ static __always_inline u64 pmu_event_period(const struct perf_event *event)
 				    event->hw.sample_period;
 }
 
+/* Updating an event's mapped page is costly, and serves only those who can read the counter. */
+static __always_inline bool pmu_event_is_published(const struct perf_event *event)
+{
+	return unlikely(event->hw.flags & PERF_EVENT_FLAG_USER_READ_CNT);
+}
+
 static __always_inline void pmu_event_publish(struct perf_event *event)
 {
-	/* Costly, and the page is of no use to anyone who cannot read the counter. */
-	if (unlikely(event->hw.flags & PERF_EVENT_FLAG_USER_READ_CNT))
+	if (pmu_event_is_published(event))
 		perf_event_update_userpage(event);
+}
+
+/* Gives the event its counters and returns them, or 0 if it does not fit. */
+static __always_inline u64 pmu_event_place(struct pmu_cpu *cpu, struct perf_event *event)
+{
+	u64 held = pmu_hw_place(&cpu->slots, event);
+
+	if (unlikely(!held))
+		return 0;
+	cpu->slots.used |= held;
+	to_pmu_event(event)->held = held;
+	event->hw.idx = fls64(held) - 1;
+	cpu->events[event->hw.idx] = event;
+	return held;
 }
 
 /* Adds what the counter has gained to its event. Returns the counter's value. */

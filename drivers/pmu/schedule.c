@@ -78,6 +78,7 @@ static __always_inline void start_event(struct pmu_cpu *cpu, struct perf_event *
 	s64 parked = pmu_hw_parked(cpu, event);
 	s64 value = parked;
 
+	pmu_hw_select(cpu, event);
 	if (event->hw.flags & PMU_EVENT_SAMPLING) {
 		begin_period(event);
 		value = pmu_event_start_value(event);
@@ -89,10 +90,8 @@ static __always_inline void start_event(struct pmu_cpu *cpu, struct perf_event *
 	local64_set(&event->hw.prev_count, value);
 	event->hw.state = 0;
 	cpu->running |= state->held;
-	pmu_hw_select(cpu, event);
-	if (value != parked)
+	if (unlikely(value != parked))
 		pmu_hw_write(cpu, event, value);
-	pmu_event_publish(event);
 }
 
 /* Skips the periods that ended while the event was muted. */
@@ -153,27 +152,28 @@ void pmu_start(struct perf_event *event, int flags)
 	if (!(event->hw.state & PERF_HES_STOPPED))
 		pmu_stop(event, PERF_EF_UPDATE);
 	start_event(cpu, event);
+	pmu_event_publish(event);
 	pmu_unpause(cpu);
+}
+
+/* Returns 0, so that pmu_add() can end in it. */
+static noinline int publish_added(struct perf_event *event)
+{
+	pmu_event_publish(event);
+	return 0;
 }
 
 static int pmu_add(struct perf_event *event, int flags)
 {
 	struct pmu_cpu *cpu = this_cpu_ptr(&pmu_cpus);
-	u64 held;
 
 	if (unlikely(cpu->owner != event->pmu))
 		return -ENOENT;
-	held = pmu_hw_place(&cpu->slots, event);
-	if (unlikely(!held))
+	if (unlikely(!pmu_event_place(cpu, event)))
 		return -EAGAIN;
-
-	cpu->slots.used |= held;
-	to_pmu_event(event)->held = held;
-	event->hw.idx = fls64(held) - 1;
-	cpu->events[event->hw.idx] = event;
 	if (likely(flags & PERF_EF_START))
 		start_event(cpu, event);
-	return 0;
+	return pmu_event_is_published(event) ? publish_added(event) : 0;
 }
 
 static void pmu_del(struct perf_event *event, int flags)
@@ -210,12 +210,12 @@ void pmu_rearm_all(struct pmu_cpu *cpu)
 #if PMU_KERNEL_SINCE(6, 2)
 static bool pmu_filter(struct pmu *pmu, int cpu)
 {
-	return !cpumask_test_cpu(cpu, &to_pmu_device(pmu)->cpus);
+	return per_cpu(pmu_cpus, cpu).device != to_pmu_device(pmu);
 }
 #else
 static int pmu_filter_match(struct perf_event *event)
 {
-	return cpumask_test_cpu(smp_processor_id(), &to_pmu_device(event->pmu)->cpus);
+	return this_cpu_ptr(&pmu_cpus)->device == to_pmu_device(event->pmu);
 }
 #endif
 

@@ -5,6 +5,8 @@
 #include <linux/module.h>
 #include <linux/of.h>
 #include <linux/of_irq.h>
+#include <linux/of_platform.h>
+#include <linux/platform_device.h>
 
 #include "armv8.h"
 
@@ -98,7 +100,19 @@ static bool is_same_core(const char *pmu_compatible, unsigned int number)
 	return same;
 }
 
-static bool ppi_reaches(int irq, unsigned int number)
+#if PMU_KERNEL_SINCE(6, 19)
+static bool ppi_reaches(struct device_node *node, int irq, unsigned int number)
+{
+	struct platform_device *device = of_find_device_by_node(node);
+	const struct cpumask *cpus = cpu_possible_mask;
+
+	if (device)
+		platform_get_irq_affinity(device, 0, &cpus);
+	platform_device_put(device);
+	return cpumask_test_cpu(number, cpus);
+}
+#else
+static bool ppi_reaches(struct device_node *node, int irq, unsigned int number)
 {
 	cpumask_var_t cpus;
 	bool reaches;
@@ -109,6 +123,7 @@ static bool ppi_reaches(int irq, unsigned int number)
 	free_cpumask_var(cpus);
 	return reaches;
 }
+#endif
 
 static enum claim node_claim(struct device_node *node, const char *compatible, unsigned int number,
 			     int *irq)
@@ -117,7 +132,7 @@ static enum claim node_claim(struct device_node *node, const char *compatible, u
 	int first = node_irq(node, 0);
 
 	if (first && irq_is_percpu_devid(first)) {
-		if (!ppi_reaches(first, number))
+		if (!ppi_reaches(node, first, number))
 			return CLAIM_NONE;
 		*irq = first;
 	} else if (position < 0 && of_find_property(node, "interrupt-affinity", NULL)) {

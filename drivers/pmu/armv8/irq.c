@@ -39,7 +39,7 @@ static int request_as_nmi(struct pmu_cpu *cpu, const struct line *line, int irq)
 	if (!PMU_MAY_NMI)
 		return -EOPNOTSUPP;
 	if (line->is_ppi)
-		return request_percpu_nmi(irq, pmu_handle_interrupt, IRQ_NAME, &pmu_cpus);
+		return pmu_request_percpu_nmi(irq, pmu_handle_interrupt, IRQ_NAME, &pmu_cpus);
 	return request_nmi(irq, pmu_handle_interrupt, SPI_FLAGS, IRQ_NAME, cpu);
 }
 
