@@ -9,7 +9,8 @@
 #include <linux/syscore_ops.h>
 #include <linux/version.h>
 
-#define PMU_KERNEL_SINCE(major, minor) (LINUX_VERSION_CODE >= KERNEL_VERSION(major, minor, 0))
+#define PMU_KERNEL_SERIES	       (LINUX_VERSION_MAJOR * 1000 + LINUX_VERSION_PATCHLEVEL)
+#define PMU_KERNEL_SINCE(major, minor) ((major)*1000 + (minor) <= PMU_KERNEL_SERIES)
 
 /* From 6.16 the perf core stops the events that it throttles, which would lose their counts. */
 #if PMU_KERNEL_SINCE(6, 16) && !defined(MODULE)
@@ -17,16 +18,16 @@
 #endif
 
 #if PMU_KERNEL_SINCE(6, 2)
-#define pmu_current_context() rcu_dereference_sched(current->perf_event_ctxp)
+#define pmu_current_context() READ_ONCE(current->perf_event_ctxp)
 #else
-#define pmu_current_context() rcu_dereference_sched(current->perf_event_ctxp[perf_hw_context])
+#define pmu_current_context() READ_ONCE(current->perf_event_ctxp[perf_hw_context])
 #endif
 
 /* Before 6.10, attaching a BPF program replaced the event's overflow handler. */
 #if PMU_KERNEL_SINCE(6, 10) && defined(CONFIG_BPF_SYSCALL)
 #define pmu_event_program(event) READ_ONCE((event)->prog)
 #else
-#define pmu_event_program(event) ((struct bpf_prog *)NULL)
+#define pmu_event_program(event) ((void)(event), (struct bpf_prog *)NULL)
 #endif
 
 #if PMU_KERNEL_SINCE(6, 11)

@@ -105,8 +105,10 @@ static __always_inline void serve_overflow(struct pmu_cpu *cpu, struct perf_even
 
 static noinline irqreturn_t note_empty_interrupt(struct pmu_cpu *cpu)
 {
-	if (cpu->empty_jiffy != jiffies) {
-		cpu->empty_jiffy = jiffies;
+	unsigned long now = jiffies;
+
+	if (cpu->empty_jiffy != now) {
+		cpu->empty_jiffy = now;
 		cpu->empty_interrupts = 0;
 	}
 	/* The kernel's own guard against a stuck line does not cover per-CPU ones. */

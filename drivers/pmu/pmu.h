@@ -100,10 +100,18 @@ DECLARE_PER_CPU(struct pmu_cpu, pmu_cpus);
 #define for_each_counter(index, mask) \
 	for (; (mask) && ((index) = __ffs64(mask), true); (mask) &= (mask)-1)
 
-/* The second counter of a chained pair runs and has no event of its own. */
-#define for_each_running_event(event, cpu)                          \
-	for (u64 _rest = (cpu)->running; _rest; _rest &= _rest - 1) \
-		for ((event) = (cpu)->events[__ffs64(_rest)]; (event); (event) = NULL)
+static __always_inline struct perf_event *pmu_next_event(const struct pmu_cpu *cpu, u64 *counters)
+{
+	struct perf_event *event = NULL;
+
+	/* The low counter of a chained pair runs and has no event of its own. */
+	for (; *counters && !event; *counters &= *counters - 1)
+		event = cpu->events[__ffs64(*counters)];
+	return event;
+}
+
+#define for_each_running_event(event, cpu) \
+	for (u64 _rest = (cpu)->running; ((event) = pmu_next_event(cpu, &_rest));)
 
 static inline struct pmu_device *to_pmu_device(struct pmu *pmu)
 {

@@ -210,12 +210,12 @@ void pmu_rearm_all(struct pmu_cpu *cpu)
 #if PMU_KERNEL_SINCE(6, 2)
 static bool pmu_filter(struct pmu *pmu, int cpu)
 {
-	return per_cpu(pmu_cpus, cpu).device != to_pmu_device(pmu);
+	return !cpumask_test_cpu(cpu, &to_pmu_device(pmu)->cpus);
 }
 #else
 static int pmu_filter_match(struct perf_event *event)
 {
-	return this_cpu_ptr(&pmu_cpus)->device == to_pmu_device(event->pmu);
+	return cpumask_test_cpu(smp_processor_id(), &to_pmu_device(event->pmu)->cpus);
 }
 #endif
 

@@ -66,10 +66,11 @@ void pmu_timer_update(struct pmu_cpu *cpu)
 
 static void unthrottle_events(struct pmu_cpu *cpu)
 {
+	unsigned long now = jiffies;
 	struct perf_event *event;
 
 	for_each_running_event(event, cpu)
-		if ((event->hw.flags & PMU_EVENT_THROTTLED) && event->hw.interrupts_seq != jiffies)
+		if ((event->hw.flags & PMU_EVENT_THROTTLED) && event->hw.interrupts_seq != now)
 			pmu_start(event, 0);
 }
 

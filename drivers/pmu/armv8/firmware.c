@@ -130,18 +130,15 @@ static enum claim node_claim(struct device_node *node, const char *compatible, u
 {
 	int position = position_in_affinity(node, number);
 	int first = node_irq(node, 0);
+	bool is_ppi = first && irq_is_percpu_devid(first);
 
-	if (first && irq_is_percpu_devid(first)) {
-		if (!ppi_reaches(node, first, number))
-			return CLAIM_NONE;
-		*irq = first;
-	} else if (position < 0 && of_find_property(node, "interrupt-affinity", NULL)) {
+	if (is_ppi && !ppi_reaches(node, first, number))
 		return CLAIM_NONE;
-	} else {
-		/* Without a list, take the SPIs to be in CPU order: each is tried before use. */
-		*irq = node_irq(node, position < 0 ? number : position);
-	}
+	if (!is_ppi && position < 0 && of_find_property(node, "interrupt-affinity", NULL))
+		return CLAIM_NONE;
 
+	/* Without a list, take SPIs to be in CPU order: each is tried before use. */
+	*irq = is_ppi ? first : node_irq(node, position < 0 ? number : position);
 	if (position >= 0)
 		return CLAIM_LISTED;
 	return is_same_core(compatible, number) ? CLAIM_SAME_CORE : CLAIM_IMPLIED;

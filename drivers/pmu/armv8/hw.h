@@ -82,8 +82,10 @@ static __always_inline s64 pmu_hw_read(struct pmu_cpu *cpu, struct perf_event *e
 {
 	unsigned int index = event->hw.idx, shift;
 
-	if (index >= ARMV8_CYCLE_COUNTER)
-		return armv8_read_counter(index);
+	if (index == ARMV8_CYCLE_COUNTER)
+		return armv8_read_counter(ARMV8_CYCLE_COUNTER);
+	if (unlikely(index > ARMV8_CYCLE_COUNTER))
+		return armv8_read_counter(ARMV8_INSTRUCTION_COUNTER);
 	if (armv8_is_chained(event))
 		return armv8_read_pair(index);
 	shift = cpu->hw.unused_bits;

@@ -5,11 +5,11 @@
 #include "armv8_model.h"
 #include "counter.h"
 
-#define CYCLES PMU_ARMV8_CPU_CYCLES
-#define INSTRUCTIONS PMU_ARMV8_INST_RETIRED
-#define CYCLE_COUNTER BIT_ULL(ARMV8_CYCLE_COUNTER)
+#define CYCLES		    PMU_ARMV8_CPU_CYCLES
+#define INSTRUCTIONS	    PMU_ARMV8_INST_RETIRED
+#define CYCLE_COUNTER	    BIT_ULL(ARMV8_CYCLE_COUNTER)
 #define INSTRUCTION_COUNTER BIT_ULL(ARMV8_INSTRUCTION_COUNTER)
-#define FOUR_COUNTERS 0xfULL
+#define FOUR_COUNTERS	    0xfULL
 
 static int power_up(struct kunit *test)
 {
@@ -218,7 +218,8 @@ static void threshold_is_encoded_on_an_event_counter(struct kunit *test)
 
 	KUNIT_EXPECT_EQ(test, try_open(test, CYCLES, config1), -EINVAL);
 	device_of(test)->hw.pmmir = FIELD_PREP(PMMIR_THWIDTH, 8);
-	KUNIT_EXPECT_EQ(test, try_open(test, CYCLES, FIELD_PREP(PMU_ARMV8_THRESHOLD, 256)), -EINVAL);
+	KUNIT_EXPECT_EQ(test, try_open(test, CYCLES, FIELD_PREP(PMU_ARMV8_THRESHOLD, 256)),
+			-EINVAL);
 	run_event(test, CYCLES, config1);
 	KUNIT_EXPECT_EQ(test, model.selectors[3], 0xa00000ff08000011);
 }
@@ -248,24 +249,23 @@ static void unchanged_settings_are_not_written_again(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, model.accesses, 2);
 }
 
-static struct kunit_case armv8_cases[] = {
-	KUNIT_CASE(reset_leaves_nothing_running),
-	KUNIT_CASE(cycles_take_their_own_counter_first),
-	KUNIT_CASE(other_events_never_take_the_cycle_counter),
-	KUNIT_CASE(pairs_start_on_an_even_counter),
-	KUNIT_CASE(counter_30_never_pairs_with_the_cycle_counter),
-	KUNIT_CASE(narrow_counter_is_exact_across_wraps),
-	KUNIT_CASE(chained_pair_counts_without_interrupts),
-	KUNIT_CASE(chained_pair_interrupts_after_a_long_period),
-	KUNIT_CASE(chained_read_sees_a_carry),
-	KUNIT_CASE(halves_of_a_pair_serve_singly_afterwards),
-	KUNIT_CASE(long_event_needs_one_counter_from_v3p5),
-	KUNIT_CASE(instruction_counter_counts_but_not_for_rdpmc),
-	KUNIT_CASE(threshold_is_encoded_on_an_event_counter),
-	KUNIT_CASE(events_that_would_read_wrong_are_refused),
-	KUNIT_CASE(unchanged_settings_are_not_written_again),
-	{}
-};
+static struct kunit_case armv8_cases[] = { KUNIT_CASE(reset_leaves_nothing_running),
+					   KUNIT_CASE(cycles_take_their_own_counter_first),
+					   KUNIT_CASE(other_events_never_take_the_cycle_counter),
+					   KUNIT_CASE(pairs_start_on_an_even_counter),
+					   KUNIT_CASE(
+						   counter_30_never_pairs_with_the_cycle_counter),
+					   KUNIT_CASE(narrow_counter_is_exact_across_wraps),
+					   KUNIT_CASE(chained_pair_counts_without_interrupts),
+					   KUNIT_CASE(chained_pair_interrupts_after_a_long_period),
+					   KUNIT_CASE(chained_read_sees_a_carry),
+					   KUNIT_CASE(halves_of_a_pair_serve_singly_afterwards),
+					   KUNIT_CASE(long_event_needs_one_counter_from_v3p5),
+					   KUNIT_CASE(instruction_counter_counts_but_not_for_rdpmc),
+					   KUNIT_CASE(threshold_is_encoded_on_an_event_counter),
+					   KUNIT_CASE(events_that_would_read_wrong_are_refused),
+					   KUNIT_CASE(unchanged_settings_are_not_written_again),
+					   {} };
 
 static struct kunit_suite armv8_suite = {
 	.name = "pmuctl_armv8",

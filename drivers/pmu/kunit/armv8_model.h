@@ -17,17 +17,17 @@ static struct {
 	u64 events_per_read; /* counted after each read of a counter, as on a running PMU */
 } model;
 
-#define model_write_pmcr_el0(value) (model.pmcr = (value))
-#define model_write_pmuserenr_el0(value) (model.userenr = (value))
+#define model_write_pmcr_el0(value)	  (model.pmcr = (value))
+#define model_write_pmuserenr_el0(value)  (model.userenr = (value))
 #define model_write_pmcntenset_el0(value) (model.enabled |= (value))
 #define model_write_pmcntenclr_el0(value) (model.enabled &= ~(value))
 #define model_write_pmintenset_el1(value) (model.interrupts |= (value))
 #define model_write_pmintenclr_el1(value) (model.interrupts &= ~(value))
-#define model_write_pmovsset_el0(value) (model.overflows |= (value))
-#define model_write_pmovsclr_el0(value) (model.overflows &= ~(value))
-#define model_read_pmovsclr_el0 model.overflows
+#define model_write_pmovsset_el0(value)	  (model.overflows |= (value))
+#define model_write_pmovsclr_el0(value)	  (model.overflows &= ~(value))
+#define model_read_pmovsclr_el0		  model.overflows
 
-#define armv8_read(name) (model.accesses++, model_read_##name)
+#define armv8_read(name)	 (model.accesses++, model_read_##name)
 #define armv8_write(name, value) (model.accesses++, model_write_##name(value))
 
 static u64 model_event_of(unsigned int index)
@@ -49,8 +49,9 @@ static void model_count(u64 event, u64 times)
 
 		if (model_event_of(index) == PMU_ARMV8_CHAIN && index % 2)
 			gain = carries;
+		carries = 0;
 		if (!(model.enabled & BIT_ULL(index)))
-			gain = 0;
+			continue;
 		sum = model.counters[index] + gain;
 		carries = wide ? sum < gain : sum >> 32;
 		model.counters[index] = wide ? sum : (u32)sum;

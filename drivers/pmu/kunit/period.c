@@ -11,12 +11,9 @@ static void overrun_keeps_every_event(struct kunit *test)
 		u64 period, further;
 		s64 rest;
 	} cases[] = {
-		{ 0, 1000, 0, 0 },
-		{ -999, 1000, 0, -999 },
-		{ -1000, 1000, 1, 0 },
-		{ -3500, 1000, 3, -500 },
-		{ -7, 1, 7, 0 },
-		{ -(5LL << 40) - 3, 1ULL << 40, 5, -3 },
+		{ 0, 1000, 0, 0 },     { -999, 1000, 0, -999 },
+		{ -1000, 1000, 1, 0 }, { -3500, 1000, 3, -500 },
+		{ -7, 1, 7, 0 },       { -(5LL << 40) - 3, 1ULL << 40, 5, -3 },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
@@ -60,13 +57,11 @@ static void steering_survives_extremes(struct kunit *test)
 	KUNIT_EXPECT_GT(test, pmu_period_steer(1, U64_MAX, 1, 1), 1ULL << 56);
 }
 
-static struct kunit_case period_cases[] = {
-	KUNIT_CASE(overrun_keeps_every_event),
-	KUNIT_CASE(distance_is_within_reach_and_never_zero),
-	KUNIT_CASE(steering_settles_from_both_sides),
-	KUNIT_CASE(steering_survives_extremes),
-	{}
-};
+static struct kunit_case period_cases[] = { KUNIT_CASE(overrun_keeps_every_event),
+					    KUNIT_CASE(distance_is_within_reach_and_never_zero),
+					    KUNIT_CASE(steering_settles_from_both_sides),
+					    KUNIT_CASE(steering_survives_extremes),
+					    {} };
 
 static struct kunit_suite period_suite = {
 	.name = "pmuctl_period",
