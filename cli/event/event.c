@@ -53,9 +53,12 @@ bool event_runs_on(const struct event *event, int cpu)
 
 void event_add_to_name(struct event *event, const char *modifiers)
 {
-	char *name = event->name, *tail = strrchr(name, ':');
-	bool open = strchr(name, '/') || (tail && !tail[1 + strspn(tail + 1, EVENT_MODIFIERS)]);
+	char *name = event->name, *tail = name + strlen(name);
+	bool open;
 
+	while (tail > name && strchr(EVENT_MODIFIERS, tail[-1]))
+		tail--;
+	open = tail > name && strchr(":/", tail[-1]);
 	event->name = must_format("%s%s%s", name, open ? "" : ":", modifiers);
 	free(name);
 }

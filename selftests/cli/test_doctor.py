@@ -37,8 +37,8 @@ def test_stat_and_record_say_the_same(pmuctl, deny_perf, command):
 
 
 def test_a_misfit_is_named_among_other_events(pmuctl):
-    result = pmuctl("record", "-e", "cs,mem:0x1001/3:r", "true", status=1)
-    assert "'mem:0x1001/3:r': this CPU" in result.stderr
+    result = pmuctl("record", "-e", "cs,mem:0x1001/3:r:u", "true", status=1)
+    assert "'mem:0x1001/3:r:u': this CPU" in result.stderr
 
 
 def test_descriptor_limit(pmuctl):

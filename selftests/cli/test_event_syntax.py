@@ -108,9 +108,9 @@ def test_every_spelling_of_a_godson_event_knows_its_counter(machine):
 
 
 def test_restricting_to_user_space_renames_once(machine):
-    (result,), _ = machine.arm(A53).run("-e", "cycles,cs:p,cpu/r8/,faults:u", "-u", "")
+    (result,), _ = machine.arm(A53).run("-e", "cycles,cs:p,cpu/r8/,faults:u,mem:8/4:w", "-u", "")
     assert [event["name"] for event in result["events"]] == [
-        "cycles:u", "cs:pu", "cpu/r8/u", "faults:u"]
+        "cycles:u", "cs:pu", "cpu/r8/u", "faults:u", "mem:8/4:w:u"]
 
 
 def test_names_of_bare_attributes(machine):
