@@ -11,9 +11,16 @@ struct cfi {
 	struct table rows; /* by position */
 };
 
+static bool is_mips(Elf *elf)
+{
+	GElf_Ehdr header;
+
+	return gelf_getehdr(elf, &header) && header.e_machine == EM_MIPS;
+}
+
 /*
  * libdw reads CFI only for machines whose default rules it knows, and MIPS is not one. Those of
- * 64-bit PowerPC fit: registers 14 to 31 keep their value. So while libdw looks, the header says so.
+ * RISC-V give what MIPS needs, a CFA to start from. So while libdw looks, the header says so.
  */
 static Dwarf_Frame *find_frame(Dwarf_CFI *table, Elf *elf, u64 address)
 {
@@ -24,7 +31,7 @@ static Dwarf_Frame *find_frame(Dwarf_CFI *table, Elf *elf, u64 address)
 	if (!table || !gelf_getehdr(elf, &header))
 		return NULL;
 	disguise = header;
-	disguise.e_machine = EM_PPC64;
+	disguise.e_machine = EM_RISCV;
 	if (header.e_machine == EM_MIPS)
 		gelf_update_ehdr(elf, &disguise);
 	failed = dwarf_cfi_addrframe(table, address, &frame);
@@ -97,6 +104,9 @@ static struct cfi_row *add_row(struct binary *binary, u64 position)
 	if (binary_to_address(binary, position, &address))
 		frame = search_tables(binary, address);
 	row.found = frame && read_row(frame, &row, rules);
+	/* By those borrowed rules, a return address that stays in its register is undefined. */
+	if (row.found && is_mips(binary_any_file(binary)))
+		row.is_outermost = false;
 	binary->has_cfi |= row.found;
 	free(frame);
 

@@ -75,17 +75,11 @@ static bool attach_supplement(struct binary *binary, struct debug_info *info)
 	return info->supplement;
 }
 
-static int find_no_debug_file(Dwfl_Module *, void **, const char *, Dwarf_Addr, const char *,
-			      const char *, GElf_Word, char **)
-{
-	return -1;
-}
-
 /* A module is an object file, whose DWARF means nothing until it is relocated. */
 static void open_module(struct binary *module, struct debug_info *info)
 {
 	static const Dwfl_Callbacks callbacks = {
-		.find_debuginfo = find_no_debug_file,
+		.find_debuginfo = dwfl_build_id_find_debuginfo,
 		.section_address = dwfl_offline_section_address,
 	};
 	Dwfl_Module *relocated;

@@ -148,6 +148,7 @@ const char *binary_disassemble(struct binary *binary, const struct symbol *symbo
 	/* The recording names only the kernel functions that were sampled, and not their callees. */
 	if (!binary->functions.all.count)
 		binary_load_elf_symbols(binary);
+	binary->symbols_loaded = true;
 	for (; next.position < symbol->end; next.position += next.size, next.address += next.size) {
 		decode(&decoder, code + (next.position - symbol->start),
 		       symbol->end - next.position, &next);

@@ -306,7 +306,8 @@ static const char *describe_absence(struct search *search)
 	if (search->id.size)
 		build = path_of(search, " (build id %s)", build_id_format(&search->id, text));
 	if (search->binary->kind == BINARY_VDSO)
-		return "it came from another kernel. pmuctl record keeps it in the recording.";
+		return "it came from another kernel. pmuctl record keeps it in the recording,\n"
+		       "for programs of its own word size.";
 	if (search->binary->kind == BINARY_KERNEL)
 		return path_of(search, "its vmlinux was not found%s.\nName it with --vmlinux.",
 			       build);

@@ -70,7 +70,7 @@ def run(folder: Path) -> Iterator[Row | Skip]:
         name = f"lua, {samples:,} samples"
         path = _record(f"lua-debug-{samples}", ["-F", str(rate)], lua(samples / rate, debug=True))
         yield _lines(name, path)
-        yield beside_best(f"annotate one function, {name}",
-                          time_commands(_both("annotate", "--stdio", "-i", path, "luaV_execute"), 3))
+        yield beside_best(f"annotate one function, {name}", time_commands(
+            _both("annotate", "--stdio", "-i", path, "luaV_execute"), 3))
         yield beside_best(f"annotate a program, {name}", time_commands(
             _both("annotate", "--stdio", "--percent-limit", "0", "-d", "lua", "-i", path), 1))

@@ -107,7 +107,8 @@ def test_a_column_for_each_event(pmuctl, app, tmp_path):
 def test_a_name_with_a_comma(pmuctl, tmp_path):
     path = build(tmp_path / "app", source=SOURCES / "mangled.cpp", cc="g++")
     Scene().load(path).hit(addresses(path)["_ZN6shapes4pairIicElsEi"]).save(tmp_path)
-    assert "operator<<(int bits)" in pmuctl("annotate", "shapes::pair<int, char>::operator<<").stdout
+    result = pmuctl("annotate", "shapes::pair<int, char>::operator<<")
+    assert "operator<<(int bits)" in result.stdout
 
 
 def test_sources_that_moved_changed_or_are_no_files(pmuctl, app, tmp_path):

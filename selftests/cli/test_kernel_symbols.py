@@ -7,7 +7,8 @@ from pathlib import Path
 import pytest
 
 import perf_file as pf
-from elf_files import SOURCES, Scene, addresses, build, build_id, line_of, names, rooted_at_home, run
+from elf_files import (SOURCES, Scene, addresses, build, build_id, line_of, names, rooted_at_home,
+                       run)
 
 SOURCE = SOURCES / "kernel.c"
 TEXT, MODULE, SLIDE = 0xffffffff81000000, 0xffffffffc0000000, 0x2a00000

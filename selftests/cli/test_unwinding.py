@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""DWARF stacks and source lines of real recordings: against the program's text, and against perf."""
+"""DWARF stacks and source lines of real recordings: against the program's text and against perf."""
 import json
 import os
 import random
@@ -99,7 +99,8 @@ def test_source_lines_agree_with_perf(pmuctl, tmp_path):
     path = record("perf", tmp_path / "perf.data", build(tmp_path / "calls"), 1000)
     options = ["report", "-i", path, "--dsos", "calls", "--sort", "srcline"]
     theirs = Counter()
-    for count, line in re.findall(r"% +(\d+) +(calls.c:\d+)", run("perf", *options, "--stdio", "-n")):
+    for count, line in re.findall(r"% +(\d+) +(calls.c:\d+)",
+                                  run("perf", *options, "--stdio", "-n")):
         theirs[line] += int(count)
     rows = json.loads(pmuctl(*options, "--json").stdout)["events"][0]["rows"]
     assert {row["srcline"]: row["samples"] for row in rows if row["srcline"] != "??:0"} == theirs

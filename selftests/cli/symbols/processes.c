@@ -6,12 +6,12 @@
 #include <time.h>
 #include <unistd.h>
 
-#define SPINNER(name)                                                      \
-	__attribute__((__noipa__)) void name(void)                         \
-	{                                                                  \
-		for (clock_t end = clock() + 40000; clock() < end;)        \
-			for (volatile int i = 0; i < 100000; i++)          \
-				;                                          \
+#define SPINNER(name)                                               \
+	__attribute__((__noipa__)) void name(void)                  \
+	{                                                           \
+		for (clock_t end = clock() + 40000; clock() < end;) \
+			for (volatile int i = 0; i < 100000; i++)   \
+				;                                   \
 	}
 
 #ifdef NAME
