@@ -103,7 +103,7 @@ void binary_load_jit_symbols(struct binary *binary)
 			rest += strlen(BYTE_ORDER_MARK);
 	}
 	while (rest)
-		parse_line(&binary->functions, strsep(&rest, "\n"));
+		parse_line(&binary->functions, strsep(&rest, "\r\n"));
 	symbol_list_sort(&binary->functions);
 	drop_overwritten(&binary->functions);
 

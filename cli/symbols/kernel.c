@@ -93,6 +93,8 @@ static void parse_kallsyms(struct kallsyms_file *file, char *text, const char *a
 	struct symbol_list *kernel = table_get(&file->parts, "", 0, sizeof(*kernel)), *part;
 	struct kallsyms_entry entry;
 
+	for (char *carriage_return = text; (carriage_return = strchr(carriage_return, '\r'));)
+		*carriage_return = '\n';
 	while (kallsyms_next(&cursor, end, &entry)) {
 		if (!entry.address || entry.name[0] == '$')
 			continue;
@@ -124,13 +126,15 @@ static const char *check_kallsyms(const struct kallsyms_file *file, const struct
 
 	if (!functions->all.count)
 		return "shows no addresses of functions;\nkernel.kptr_restrict can hide them from all but root";
+	if (!file->text_end)
+		return "is cut short: it has no _etext";
 	if (!kernel_anchor(kernel))
 		return NULL;
 	if (!file->anchor)
 		return "lacks the symbol at which the recorded kernel starts";
 
 	size = kernel->record.start + kernel->record.size - kernel->record.offset;
-	if (size < KERNEL_SIZE_MAX && file->text_end && size != file->text_end - file->anchor &&
+	if (size < KERNEL_SIZE_MAX && size != file->text_end - file->anchor &&
 	    size != file->data_end - file->anchor)
 		return "is from another kernel: its size differs from the recorded one's";
 	return NULL;

@@ -31,8 +31,6 @@ struct machine {
 static const struct machine machines[] = {
 	{ "x86_64", EM_X86_64, 8, .sp = 7, .fp = 6, .link = NONE, .pc = 16, .sampled_pc = 8,
 	  .sampled = { 0, 3, 2, 1, 4, 5, 6, 7, 16, 17, 18, 19, 20, 21, 22, 23, NONE_8, NONE_8 } },
-	{ "x86_64", EM_386, 4, .sp = 4, .fp = 5, .link = NONE, .pc = 8, .sampled_pc = 8,
-	  .sampled = { 0, 2, 3, 1, 7, 6, 4, 5, NONE_8, NONE_8, NONE_8 } },
 	{ "aarch64", EM_AARCH64, 8, .sp = 31, .fp = 29, .link = 30, .pc = NONE, .sampled_pc = 32,
 	  .sampled = { 0,  1,  2,  3,  4,  5,  6,  7,  8,  9,  10, 11, 12, 13, 14, 15,
 		       16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31 },

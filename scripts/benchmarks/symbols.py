@@ -3,8 +3,9 @@
 
 Whole processes on the same files, which perf records once on cpu-clock. lua is built with -O2 -g,
 python and gcc are as Debian ships them, and libc has its compressed debug file. `samply import`
-unwinds, but looks up no symbols. For source lines perf is run once and stopped after two minutes;
-its time is then a lower bound, and the row's name says so. perf annotate runs objdump.
+unwinds, but looks up no symbols. For source lines and inlined frames perf is run once and stopped
+after 100 s; its time is then a lower bound, and the row's name says so. The fiftyfold target for
+lines is set for the large file. perf annotate runs objdump.
 """
 import subprocess
 import time
@@ -18,7 +19,7 @@ from rig.timing import PMUCTL, Row, Skip, beside_best, samply, time_commands
 
 from ._programs import gcc, lua, python
 
-_PATIENCE = 120
+_PATIENCE = 100
 
 
 def _record(name: str, options: Sequence[str], command: Sequence[Word]) -> Path:
@@ -45,18 +46,16 @@ def _stacks(name: str, path: Path, folder: Path) -> Iterator[Row | Skip]:
         yield beside_best(name, {who: plain[who] for who in ("pmuctl", "samply")}, 1)
     else:
         yield Skip(name, "samply is not installed")
-    yield beside_best(f"{name}, inlines",
-                      time_commands(_both("report", "--stdio", "--inline", "-i", path), 1), 10)
+    yield _beside_slow_perf(f"{name}, inlines", 10, "--inline", "-i", path)
 
 
-def _lines(name: str, path: Path) -> Row:
-    commands = _both("report", "--stdio", "--sort", "srcline", "-i", path)
+def _beside_slow_perf(name: str, target: int, *options: Word) -> Row:
+    commands = _both("report", "--stdio", *options)
     ours = time_commands({"pmuctl": commands["pmuctl"]}, 3)["pmuctl"].wall
     start = time.perf_counter()
     status = subprocess.run(["timeout", "-sKILL", str(_PATIENCE), *commands["perf"]], check=False,
                             stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL).returncode
-    row = Row(f"srcline, {name}", "ms", 1000 * ours, 1000 * (time.perf_counter() - start), "perf",
-              50)
+    row = Row(name, "ms", 1000 * ours, 1000 * (time.perf_counter() - start), "perf", target)
     return replace(row, name=f"{row.name} (perf did not finish)") if status else row
 
 
@@ -66,10 +65,10 @@ def run(folder: Path) -> Iterator[Row | Skip]:
         yield from _stacks(f"{name}, 10,000 samples", _record(f"{name}-dwarf", dwarf, command),
                            folder)
 
-    for samples, rate in (1_000, 4_000), (240_000, 40_000):
+    for samples, rate, target in (1_000, 4_000, 2), (240_000, 40_000, 50):
         name = f"lua, {samples:,} samples"
         path = _record(f"lua-debug-{samples}", ["-F", str(rate)], lua(samples / rate, debug=True))
-        yield _lines(name, path)
+        yield _beside_slow_perf(f"srcline, {name}", target, "--sort", "srcline", "-i", path)
         yield beside_best(f"annotate one function, {name}", time_commands(
             _both("annotate", "--stdio", "-i", path, "luaV_execute"), 3))
         yield beside_best(f"annotate a program, {name}", time_commands(

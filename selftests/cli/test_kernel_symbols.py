@@ -62,7 +62,8 @@ def test_kallsyms(report):
 @pytest.mark.parametrize("text", [
     KALLSYMS.replace("\n", "\r\n"), "\ufeff" + KALLSYMS.split("\n", 1)[1], KALLSYMS.rstrip(),
     "# cat /proc/kallsyms\n\n" + KALLSYMS.replace("\t", "  ").replace("ffffffff", "  FFFFFFFF"),
-], ids=["crlf", "bom", "unfinished line", "pasted"])
+    KALLSYMS.replace("\n", "\r"),
+], ids=["crlf", "bom", "unfinished line", "pasted", "cr"])
 def test_kallsyms_as_people_save_it(report, text):
     assert names(report(busy_board(), kallsyms=text)) == EXPECTED
 
@@ -77,7 +78,8 @@ def test_another_boot_moves_the_kernel_and_loses_the_modules(report):
     (KALLSYMS.replace("0400 T _etext", "0480 T _etext"), "another kernel"),
     (re.sub(r"(?m)^\w+", "0" * 16, KALLSYMS), "kptr_restrict"),
     (KALLSYMS.replace(" _text", " start"), "lacks"),
-], ids=["another kernel", "hidden addresses", "no anchor"])
+    (KALLSYMS[:120], "cut short"),
+], ids=["another kernel", "hidden addresses", "no anchor", "cut short"])
 def test_unfit_kallsyms_is_refused(report, text, cause):
     result = report(busy_board(), kallsyms=text)
     assert names(result) == [None] * 5

@@ -258,7 +258,7 @@ def test_damaged_binaries(pmuctl, original, tmp_path):
 
 @pytest.mark.parametrize("text, expected", [
     ("1000 10 first\n1020 10 with spaces (a.js:1)\n", ["first", None, "with spaces (a.js:1)"]),
-    ("\ufeff0x1020  0x10\tlast \r\n\r\nrubbish\r\n1000 10 first", ["first", None, "last"]),
+    ("\ufeff0x1020  0x10\tlast \r\n\r\nrubbish\r1000 10 first", ["first", None, "last"]),
     ("1000 30 dead\n1000 10 reborn\n", ["reborn", None, None]),
     ("1010 10 dead\n1000 30 large\n", ["large"] * 3),
     ("1000 30 old\n1020 10 new\n", ["old", "old", "new"]),

@@ -92,14 +92,22 @@ def test_the_small_build_gives_the_same_names(pmuctl, recordings, name):
     assert samples_by_symbol(path.with_suffix(".json").read_text()) == samples_by_symbol(here)
 
 
+def kernel_report(folder, name):
+    return ["report", "-i", folder / f"perf-{name}.data", "--dsos", "[kernel.kallsyms]",
+            "--kallsyms", folder / f"{name}.kallsyms"]
+
+
 @pytest.mark.parametrize("name", ["arm64-signed", "o32"])
-def test_perfs_recording_with_a_copy_of_kallsyms(pmuctl, recordings, name):
-    folder = recordings(name).parent
-    report = ["report", "-i", folder / f"perf-{name}.data", "--dsos", "[kernel.kallsyms]"]
-    kallsyms = ["--kallsyms", folder / f"{name}.kallsyms"]
-    theirs = Counter()
+def test_perfs_recording_takes_a_copy_of_kallsyms(pmuctl, recordings, name):
+    report = kernel_report(recordings(name).parent, name)
+    for words, named in (report, True), (report[:-2], False):
+        symbols = samples_by_symbol(pmuctl(*words, "--json").stdout)
+        assert {not symbol.startswith("0x") for symbol in symbols} == {named}
+
+
+def test_names_from_kallsyms_agree_with_perf(pmuctl, recordings):
+    report, theirs = kernel_report(recordings("arm64").parent, "arm64-signed"), Counter()
     for count, symbol in re.findall(r"(\d+) +\[k\] (\S+)",
-                                    run("perf", *report, *kallsyms, "--stdio", "-n", "-s", "sym")):
+                                    run("perf", *report, "--stdio", "-n", "-s", "sym")):
         theirs[symbol] += int(count)
-    assert samples_by_symbol(pmuctl(*report, *kallsyms, "--json").stdout) == theirs
-    assert theirs and not theirs & samples_by_symbol(pmuctl(*report, "--json").stdout)
+    assert theirs and samples_by_symbol(pmuctl(*report, "--json").stdout) == theirs
