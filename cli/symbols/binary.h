@@ -71,7 +71,7 @@ struct symbols {
 	struct binary *kernel;
 	struct table kallsyms_files;
 	VEC(struct symbol *) carried; /* the recording's own kernel functions, in order */
-	bool debuginfod_unusable;
+	bool debuginfod_unusable, met_other_machine;
 };
 
 /* symbols.c */

@@ -41,6 +41,12 @@ void symbols_warn_missing(struct symbols *symbols)
 {
 	VEC(struct shortfall) all = { 0 };
 
+	if (symbols->met_other_machine)
+		log_warning(
+			"some DWARF stacks were left out: only x86-64, arm64 and MIPS are unwound\n"
+			"for other programs, record with --call-graph fp");
+	symbols->met_other_machine = false;
+
 	vec_for_each(value, &symbols->binaries.values) {
 		struct binary *binary = *value;
 		struct shortfall shortfall = find_shortfall(binary);

@@ -240,6 +240,7 @@ size_t unwind_stack(struct symbols *symbols, const struct unwind_sample *sample,
 
 	for (size_t i = 0; i < ARRAY_SIZE(machines) && !walk.machine; i++)
 		start_walk(&walk, &machines[i], symbols->setup->arch);
+	symbols->met_other_machine |= !walk.machine && symbols->setup->arch;
 
 	while (walk.machine && count < max) {
 		struct frame caller;
