@@ -110,7 +110,7 @@ static char *explain_our_driver(const char *situation, const char *release)
 	if (!path)
 		text = must_format("%s, and " MODULE " is not loaded, nor installed for Linux %s\n"
 				   "in pmuctl's source: make modules && sudo insmod build/" MODULE
-				   ".ko%s",
+				   ".ko (if that fails, dmesg says why)%s",
 				   situation, release,
 				   needs_signature() ? "\nsign it first: this kernel loads only "
 						       "signed modules" :
