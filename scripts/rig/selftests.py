@@ -23,10 +23,10 @@ def programs(target: Target, sources: Path = SOURCES) -> Path:
     def build(out: Path) -> None:
         folder = out / sources.name
         run("make", "-s", JOBS, "-C", SOURCES, f"FROM={sources}", f"O={folder}", f"CC={compiler}",
-            f"KERNEL_SOURCE={debian.linux_source()}", f"CFLAGS=-O2 -s -ffile-prefix-map={sources}/=")
+            f"KERNEL_SOURCE={debian.linux_source()}", f"CFLAGS=-O2 -ffile-prefix-map={sources}/=")
         shutil.rmtree(folder / "lib")
     inputs = [SOURCES / "Makefile", SOURCES / "lib", *sorted(sources.glob("*.[ch]"))]
-    return cache.entry("selftests", [compiler, str(sources.name), *inputs], build,
+    return cache.entry("selftests", [compiler, sources.name, *inputs], build,
                        keep=16) / sources.name
 
 

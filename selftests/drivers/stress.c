@@ -320,7 +320,7 @@ FIXTURE(stress) {
 
 FIXTURE_SETUP(stress)
 {
-	self->cpus = CPU_COUNT(&pmu.cpus);
+	self->cpus = sysconf(_SC_NPROCESSORS_CONF);
 	self->hotplug = getenv("SELFTEST_HOTPLUG");
 }
 

@@ -87,7 +87,7 @@ class Boot:
         with tempfile.TemporaryDirectory() as scratch:
             # QEMU 7.2 looks for an event counter's overflow one count early. With two cycles to an
             # instruction, the counter steps over that count.
-            options = {"icount": 1, **self._options,
+            options = {"icount": 1, "timeout": 600, **self._options,
                        **(self._board(Path(scratch)) if self._board else {})}
             options["add"] = [*options.get("add", []),
                               *{selftests.programs(target, run.sources) for run in self.runs}]

@@ -13,7 +13,6 @@ SHARED = [Run(name) for name in ("counting", "groups", "sampling", "throttling",
                                  "refusals")]
 ARMV8 = [*SHARED, Run("armv8_counters"), Run("armv8_refusals"), Run("armv8_rdpmc")]
 
-NO_CHAIN = "does not emulate CHAIN"
 CYCLES_ONLY = "the timer samples only cycles"
 GODSON2E_SKIPS = ["counted twice at once", "has no BPF"]
 
@@ -28,7 +27,7 @@ def armv8_boot(name, target, may_skip=(), idle=True, **options):
     power = Run("armv8_power", only="idle|suspend" if idle else "suspend")
     return Boot(name, target, [*ARMV8, power, Run("stress")], board=board,
                 before="insmod pmu_scramble.ko", after=f"{MODE} || true",
-                may_skip=[NO_CHAIN, *may_skip], **options)
+                may_skip=may_skip, **options)
 
 
 def godson2e_boot(name, target, may_skip=(), **options):
@@ -37,7 +36,7 @@ def godson2e_boot(name, target, may_skip=(), **options):
 
 
 MODES = {
-    armv8_boot("mainline", "arm64-mainline", ["the kernel's own driver"]): "",
+    armv8_boot("mainline", "arm64-mainline", ["the kernel's own driver", "emulate CHAIN"]): "",
     armv8_boot("arm64", "arm64"): "interrupt",
     armv8_boot("arm64-6.1", "arm64-6.1"): "interrupt",
     armv8_boot("arm64-timer", "arm64", module_args=["force_timer=1"]): "timer",

@@ -65,12 +65,13 @@ struct pmu {
 extern struct pmu pmu;
 
 /*
- * Fills in pmu and moves to its first CPU. Fails unless our driver answers. The environment:
- *   SELFTEST_PMU=NAME         which PMU, where there are several
+ * Fills in pmu and moves to its CPU. Fails unless our driver answers. The environment:
+ *   SELFTEST_CPU=NUMBER       the CPU to run on, and so the PMU to test (0)
  *   SELFTEST_DRIVER=mainline  expect the kernel's own driver instead
  *   SELFTEST_SILICON=1        tolerances for a real board
  */
 void pmu_find(void);
+void pmu_find_on(int cpu);
 char *pmu_read_file(const char *name);
 uint64_t pmu_read_number(const char *name);
 /* Why our driver last refused this process an event, or NULL. The caller frees it. */

@@ -61,30 +61,36 @@ const bool *pmu_listed_events(void)
 	return listed;
 }
 
-static int is_wanted_core_pmu(const struct dirent *entry)
-{
-	const char *wanted = getenv("SELFTEST_PMU");
-	char *cpus = try_read_file(DEVICES "/%s/cpus", entry->d_name);
-	bool core = cpus;
-
-	free(cpus);
-	return core && (!wanted || !strcmp(wanted, entry->d_name));
-}
-
-/* From a list such as 0-3,6. */
+/* Reads a list such as 0-3,6. Only a core PMU has one. */
 static void read_cpus(void)
 {
 	char *list = pmu_read_file("cpus");
 
-	for (char *at = list; *at; at += *at == ',') {
+	CPU_ZERO(&pmu.cpus);
+	for (char *at = list; at && *at; at += *at == ',') {
 		long first = strtol(at, &at, 10);
 		long last = *at == '-' ? strtol(at + 1, &at, 10) : first;
 
 		for (long cpu = first; cpu <= last; cpu++)
 			CPU_SET(cpu, &pmu.cpus);
 	}
-	pmu.cpu = strtol(list, NULL, 10);
 	free(list);
+}
+
+static void find_name(int cpu)
+{
+	DIR *devices = opendir(DEVICES);
+	struct dirent *entry;
+
+	do {
+		entry = devices ? readdir(devices) : NULL;
+		if (!entry)
+			die("CPU %d has no PMU: load the driver, or see dmesg for why it refused",
+			    cpu);
+		snprintf(pmu.name, sizeof(pmu.name), "%.63s", entry->d_name);
+		read_cpus();
+	} while (!CPU_ISSET(cpu, &pmu.cpus));
+	closedir(devices);
 }
 
 /* The kernel's own driver does not publish the number: grow a group until it refuses. */
@@ -105,20 +111,16 @@ static unsigned int largest_group(void)
 	return size;
 }
 
-void pmu_find(void)
+void pmu_find_on(int cpu)
 {
 	const char *driver = getenv("SELFTEST_DRIVER");
 	bool want_ours = !driver || strcmp(driver, "mainline");
-	struct dirent **entries;
 	char *mode;
 
-	if (scandir(DEVICES, &entries, is_wanted_core_pmu, alphasort) < 1)
-		die("no core PMU in " DEVICES ": load the driver, or see dmesg for why it refused");
-	snprintf(pmu.name, sizeof(pmu.name), "%.63s", entries[0]->d_name);
+	move_to_cpu(cpu);
+	find_name(cpu);
+	pmu.cpu = cpu;
 	pmu.type = pmu_read_number("type");
-	read_cpus();
-	move_to_cpu(pmu.cpu);
-
 	mode = pmu_read_file("pmuctl/overflow_mode");
 	pmu.ours = mode;
 	if (pmu.ours != want_ours)
@@ -129,4 +131,9 @@ void pmu_find(void)
 	pmu.counters = pmu.ours ? pmu_read_number("pmuctl/counters") : largest_group();
 	pmu.silicon = getenv("SELFTEST_SILICON");
 	free(mode);
+}
+
+void pmu_find(void)
+{
+	pmu_find_on(strtol(getenv("SELFTEST_CPU") ?: "0", NULL, 10));
 }

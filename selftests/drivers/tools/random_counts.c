@@ -18,6 +18,7 @@ struct set {
 	uint64_t random;
 	int fds[MAX_COUNTERS];
 	unsigned int size;
+	bool inherited;
 };
 
 static uint64_t pick(struct set *set, uint64_t limit)
@@ -59,10 +60,11 @@ static void set_open(struct set *set)
 		spare -= attr.config1 ? 2 : 1;
 		if (leader < 0 || pick(set, 2)) {
 			leader = -1;
-			inherit = pick(set, 2);
+			inherit = !pick(set, 3);
 			attr.pinned = !pick(set, 4);
 		}
 		attr.inherit = inherit;
+		set->inherited |= inherit;
 		set->fds[set->size] = event_open(attr, leader);
 		if (leader < 0)
 			leader = set->fds[set->size];
@@ -82,7 +84,9 @@ static void take_step(struct set *set)
 	} else if (step < 11) {
 		event_ioctl(fd, PERF_EVENT_IOC_DISABLE, scope);
 	} else if (step < 12) {
-		event_ioctl(fd, PERF_EVENT_IOC_RESET, scope);
+		/* What it leaves of an inherited count depends on how the tasks were scheduled. */
+		if (!set->inherited)
+			event_ioctl(fd, PERF_EVENT_IOC_RESET, scope);
 	} else if (step < 15) {
 		event_read(fd);
 	} else if (step < 17) {

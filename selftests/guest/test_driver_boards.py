@@ -1,0 +1,105 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""The ARMv8 driver on other firmware, wiring, clusters and exception levels."""
+import re
+
+import pytest
+
+import boards
+from tap import Boot, Run, each_case
+
+BASICS = "samples_match_count|frequency|inherited"
+ONE_CPU = [Run("counting", only="known_loop|generic|filters|32_bits"), Run("sampling", only=BASICS)]
+
+FACTS = """
+section log; dmesg | grep 'pmuctl_pmu: ' | grep -v taint || true
+section interrupts; grep pmuctl /proc/interrupts || true
+section sysfs; cd /sys/bus/event_source/devices; grep '' */cpus */pmuctl/overflow_*; cd /work
+"""
+
+
+def on_each_cpu(*cpus):
+    return [Run("sampling", only="cycle.samples_match", label=f"cpu{cpu}",
+                environment=f"SELFTEST_CPU={cpu}") for cpu in cpus]
+
+
+def sysfs(boot):
+    return dict(line.split(":", 1) for line in boot.output("sysfs").splitlines())
+
+
+def interrupts(boot):
+    """For each line of ours, how often each CPU took it."""
+    return [[int(word) for word in line.partition("GIC")[0].split()[1:]]
+            for line in boot.output("interrupts").splitlines()]
+
+
+ACPI = [Boot(f"acpi-{target}", target, on_each_cpu(0, 1), after=FACTS, acpi=True, smp=2)
+        for target in ("arm64", "arm64-6.1")]
+
+SPIS = Boot("spis", "arm64", on_each_cpu(0, 1, 2, 3), after=FACTS, board=boards.per_cpu_spis)
+
+MISSING = Boot("missing", "arm64", ONE_CPU, after=FACTS, board=boards.missing_interrupt)
+MISWIRED = Boot("miswired", "arm64", on_each_cpu(0, 1), after=FACTS,
+                board=lambda folder: boards.miswired_interrupt(folder, 2))
+SWAPPED = Boot("swapped", "arm64", on_each_cpu(0, 1), after=FACTS, board=boards.swapped_spis)
+
+CLUSTER_RUNS = [Run("armv8_clusters"), *on_each_cpu(1, 3)]
+CLUSTERS = [
+    Boot("big-little", "arm64", CLUSTER_RUNS, after=FACTS, board=boards.big_little),
+    Boot("big-little-partitioned", "arm64", CLUSTER_RUNS, after=FACTS,
+         board=boards.big_little_partitioned),
+    Boot("big-little-6.1", "arm64-6.1", CLUSTER_RUNS, after=FACTS, board=boards.big_little),
+]
+CLUSTERS_MAINLINE = Boot("big-little-mainline", "arm64-mainline", CLUSTER_RUNS[:1],
+                         board=boards.big_little)
+
+EL2_RUNS = [Run("armv8_kvm"), Run("armv8_counters"), *ONE_CPU]
+EL2 = {"machine": ["virtualization=on"], "after": "dmesg"}
+# QEMU's "max" has VHE and PMUv3p5; the Cortex-A57 has neither.
+VHE = [Boot("vhe-pmuv3p5", "arm64", [*EL2_RUNS, Run("armv8_rdpmc"), Run("armv8_refusals")],
+            cpu="max", **EL2),
+       Boot("vhe-pmuv3p5-6.1", "arm64-6.1", EL2_RUNS[:1], cpu="max", **EL2),
+       Boot("vhe-pmuv3p5-mainline", "arm64-mainline", EL2_RUNS[:2], cpu="max", **EL2)]
+NO_VHE = [Boot("el2", "arm64", EL2_RUNS, **EL2),
+          Boot("el2-mainline", "arm64-mainline", EL2_RUNS[:1], **EL2)]
+
+
+@each_case(*ACPI, SPIS, MISSING, MISWIRED, SWAPPED, *CLUSTERS, CLUSTERS_MAINLINE, *VHE, *NO_VHE)
+def test_selftest(case):
+    case.check()
+
+
+@pytest.mark.parametrize("boot", ACPI, ids=str)
+def test_acpi_gives_mainlines_name_and_a_working_interrupt(boot):
+    assert sysfs(boot)["armv8_pmuv3_0/cpus"] == "0-1"
+    assert sysfs(boot)["armv8_pmuv3_0/pmuctl/overflow_mode"] == "interrupt"
+    assert min(*interrupts(boot)) > 100
+
+
+@pytest.mark.parametrize("boot", [SPIS], ids=str)
+def test_each_spi_goes_to_one_cpu(boot):
+    takers = [[cpu for cpu, count in enumerate(line) if count] for line in interrupts(boot)]
+    assert sorted(takers) == [[0], [1], [2], [3]]
+    assert min(map(sum, interrupts(boot))) > 100
+
+
+@pytest.mark.parametrize("boot, cause", [(MISSING, "no interrupt"), (MISWIRED, "wrong line"),
+                                         (SWAPPED, "wrong line")], ids=str)
+def test_a_bad_interrupt_gets_one_log_line_and_the_timer(boot, cause):
+    assert sysfs(boot)["armv8_pmuv3/pmuctl/overflow_mode"] == "timer"
+    assert cause in sysfs(boot)["armv8_pmuv3/pmuctl/overflow_reason"]
+    [line] = [line for line in boot.output("log").splitlines() if cause in line]
+    assert "timer" in line
+
+
+@pytest.mark.parametrize("boot", CLUSTERS, ids=str)
+def test_each_core_type_has_a_pmu(boot):
+    for name, cpus in ((boards.LITTLE, "0-1"), (boards.BIG, "2-3")):
+        assert sysfs(boot)[f"{name}/cpus"] == cpus
+        assert sysfs(boot)[f"{name}/pmuctl/overflow_mode"] == "interrupt"
+
+
+@pytest.mark.parametrize("boot", [*VHE, *NO_VHE], ids=str)
+def test_the_hypervisor_has_counts_of_its_own_only_without_vhe(boot):
+    assert bool(re.search(r"kvm.*\bVHE mode", boot.output("after"))) == (boot in VHE)
+    shares = re.findall(r"hypervisor: (\d+)", boot.output("armv8_kvm"))
+    assert [int(share) > 0 for share in shares] == [boot in NO_VHE] * 2

@@ -1,0 +1,59 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""scripts/selftest-bundle, and its result as the owner of a board uses it."""
+import re
+
+import pytest
+
+from rig.host import ROOT, run
+
+UNPACK = """
+tar xzf pmuctl-selftests-*.tar.gz
+cd pmuctl-selftests
+"""
+
+BROKEN_TESTS = r"""
+rm tests/*
+cat >tests/failing <<'END'
+#!/bin/sh
+printf '#  RUN  one ...\nok 1 one\n#  RUN  two ...\n# counted 5 for 7\nnot ok 2 two\n'
+exit 1
+END
+printf '#!/bin/sh\nkill -9 $$\n' >tests/killed
+chmod +x tests/*
+"""
+
+
+@pytest.fixture(scope="module", params=["arm64", "godson2e"])
+def board(request, module_vm):
+    run(ROOT / "scripts/selftest-bundle", request.param, cwd=module_vm.folder)
+    script = f"""{UNPACK}
+        section all; ./run || echo "status $?"
+        section wrong-driver; ./run --mainline || echo "status $?"
+        section user; su nobody -c ./run || echo "status $?"
+        {BROKEN_TESTS}
+        section broken; ./run || echo "status $?"
+    """
+    return module_vm(request.param, script, icount=1,
+                     add=[module_vm.folder / f"pmuctl-selftests-{request.param}.tar.gz"])
+
+
+def test_a_good_board_passes_and_is_described(board):
+    report = board.section("all").stdout
+    passed = re.search(r"\n(\d+) passed, 0 failed, \d+ skipped\n$", report)
+    assert passed and int(passed[1]) > 50, report
+    assert re.search(r"^kernel: Linux 6\.", report, re.MULTILINE)
+    assert re.search(r"^\w+: cpus=0 counters=[27] overflow_mode=interrupt", report, re.MULTILINE)
+
+
+def test_failures_are_counted_and_quoted(board):
+    report = board.section("broken").stdout
+    assert "    not ok 2 two\n      # counted 5 for 7\n" in report
+    assert "ended with status 137" in report
+    assert report.endswith("1 passed, 2 failed, 0 skipped\nstatus 1\n")
+
+
+@pytest.mark.parametrize("section, cure", [("wrong-driver", "leave --mainline out"),
+                                           ("user", "as root")])
+def test_a_wrong_start_names_the_cure(board, section, cure):
+    assert cure in board.section(section).stderr
+    assert board.section(section).stdout == "status 2\n"

@@ -1,0 +1,103 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""The same commands on our driver and on the kernel's own must give the same results."""
+import re
+
+import pytest
+
+from rig import selftests
+from rig.targets import TARGETS
+from tap import Boot
+
+SEEDS = 100
+
+SYSFS = """
+section sysfs
+cd /sys/bus/event_source/devices
+grep '' arm*/cpus arm*/events/* arm*/format/* arm*/caps/* /proc/sys/kernel/perf_user_access
+cd /work
+"""
+
+RANDOM_COUNTS = f"section random; tools/random_counts 1 {SEEDS}"
+
+# The spinner runs 100 instructions a loop.
+STOCK_PERF = """
+echo +pids >/sys/fs/cgroup/cgroup.subtree_control  # perf_event comes along with any controller
+mkdir /sys/fs/cgroup/inside
+section cgroup
+perf stat -x, -a -e instructions:u -G inside -- sh -c '
+    tools/spinner 3000000; echo 0 >/sys/fs/cgroup/inside/cgroup.procs; exec tools/spinner 1000000'
+section per-core
+perf stat -x, -a --per-core -e instructions:u -- taskset 2 tools/spinner 1000000
+for level in p pp P; do
+    section precise-$level
+    perf record -q -e cycles:u$level -c 1000000 -o data tools/spinner 1000000
+    perf evlist -v -i data
+    perf report -i data --stdio -q -n --sort sym
+done
+section top
+tools/spinner 30000000 &
+sleep 4 | timeout 4 perf top --stdio -d 1 -F 200 -e cycles:u || true
+wait
+"""
+
+
+def pair(name, script, **options):
+    def tools(folder):
+        return {"add": [selftests.programs(TARGETS["arm64"], selftests.SOURCES / "tools")]}
+    return [Boot(f"{name}-{target}", target, [], after=script, board=tools, **options)
+            for target in ("arm64", "arm64-mainline")]
+
+
+ONE_CPU = pair("a57", SYSFS + RANDOM_COUNTS)
+PMUV3P5 = pair("pmuv3p5", SYSFS + RANDOM_COUNTS, cpu="max")
+TWO_CPUS = pair("two-cpus", SYSFS + STOCK_PERF, smp=2)
+
+each_driver = pytest.mark.parametrize("boot", TWO_CPUS, ids=["ours", "mainline"])
+
+
+@pytest.mark.parametrize("ours, mainline", [ONE_CPU, PMUV3P5, TWO_CPUS], ids=str)
+def test_names_events_formats_and_caps_are_the_same(ours, mainline):
+    assert "/events/cpu_cycles:event=0x0011" in mainline.output("sysfs")
+    assert ours.output("sysfs").splitlines() == mainline.output("sysfs").splitlines()
+
+
+@pytest.mark.parametrize("ours, mainline", [ONE_CPU, PMUV3P5], ids=str)
+def test_random_event_sets_give_the_same_counts(ours, mainline):
+    expected = mainline.output("random").splitlines()
+    assert len(expected) == SEEDS
+    assert sum(bool(re.search(r" \d{6,}", line)) for line in expected) > SEEDS * 0.8
+    assert ours.output("random").splitlines() == expected
+
+
+def stat_rows(boot, section):
+    return [line.split(",") for line in boot.result.section(section).stderr.splitlines()]
+
+
+@each_driver
+def test_cgroup_counts_only_its_members(boot):
+    [row] = stat_rows(boot, "cgroup")
+    assert row[2:4] == ["instructions:u", "inside"]
+    assert int(row[0]) == pytest.approx(100_000_000, rel=0.01)
+
+
+@each_driver
+def test_per_core_finds_the_busy_core(boot):
+    idle, busy = [int(row[2]) for row in stat_rows(boot, "per-core")]
+    assert busy == pytest.approx(100_000_000, rel=0.01)
+    assert idle < busy / 100
+
+
+@pytest.mark.parametrize("level", ["p", "pp", "P"])
+def test_precise_modifiers_are_taken_alike(level):
+    outputs = [boot.output(f"precise-{level}") for boot in TWO_CPUS]
+    ours, mainline = [output.splitlines()[0] for output in outputs]
+    assert ours == mainline and "precise_ip" in ours
+    for output in outputs:
+        assert int(re.search(r"(\d+) +\[\.\] spin$", output, re.M)[1]) == pytest.approx(200, abs=4)
+
+
+@each_driver
+def test_perf_top_shows_the_hot_function(boot):
+    output = boot.output("top")
+    assert "cycles:u" in output
+    assert max(map(float, re.findall(r"([\d.]+)% +spinner +\[\.\] spin$", output, re.M))) > 80
