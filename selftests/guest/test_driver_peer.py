@@ -35,8 +35,8 @@ for level in p pp P; do
     perf report -i data --stdio -q -n --sort sym
 done
 section top
-tools/spinner 30000000 &
-sleep 4 | timeout 4 perf top --stdio -d 1 -F 200 -e cycles:u || true
+tools/spinner 20000000 &
+(sleep 4; echo q) | perf top --stdio -d 1 -F 200 -e cycles:u
 wait
 """
 
