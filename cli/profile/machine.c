@@ -198,7 +198,7 @@ struct location *machine_resolve(struct machine *machine, const struct space *sp
 	static const struct mapping unmapped;
 	const struct mapping *mapping = space_find(space, address) ?: &unmapped;
 	struct location found = { .binary = mapping->binary, .position = address - mapping->bias };
-	bool by_function = machine->detail == DETAIL_FUNCTION;
+	bool by_function = machine->detail == DETAIL_FUNCTION || machine->detail == DETAIL_NAME;
 	struct location *location;
 	u64 key[2] = { (uintptr_t)found.binary };
 
@@ -206,7 +206,7 @@ struct location *machine_resolve(struct machine *machine, const struct space *sp
 		find_symbol(&found, is_return);
 	if (found.symbol) {
 		key[0] = (uintptr_t)found.symbol;
-	} else if (machine->detail != DETAIL_BINARY &&
+	} else if (machine->detail < DETAIL_NAME &&
 		   (found.binary || !is_return || machine->detail == DETAIL_ADDRESS)) {
 		found.shown_address = space == &machine->kernel ? address : found.position;
 		key[0] |= is_return;

@@ -6,7 +6,7 @@
 #include "perfdata/recording.h"
 #include "profile/maps.h"
 
-#define LOCATION_CACHE_BITS 15
+#define LOCATION_CACHE_BITS 13
 
 /* One instruction of one binary, resolved once and kept until the profile is closed. */
 struct location {
@@ -25,7 +25,8 @@ enum detail {
 	DETAIL_ADDRESS,
 	DETAIL_MAPPED_ADDRESS, /* stray words in call chains are all one */
 	DETAIL_FUNCTION,       /* so are a function's addresses */
-	DETAIL_BINARY,	       /* and a binary's: no symbols are read */
+	DETAIL_NAME,	       /* and a binary's addresses that have no name */
+	DETAIL_BINARY,	       /* and all of a binary's: no symbols are read */
 };
 
 struct space {

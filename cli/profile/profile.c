@@ -268,7 +268,7 @@ int profile_read(struct profile *profile, sample_visitor *visit, void *context)
 
 	profile->machine.detail = profile->options->detail;
 	if (profile->options->filter.symbols.values.count)
-		profile->machine.detail = MIN(profile->machine.detail, DETAIL_FUNCTION);
+		profile->machine.detail = MIN(profile->machine.detail, DETAIL_NAME);
 	if (!profile->options->hide_progress && isatty(STDERR_FILENO))
 		pass.next_progress_ns = clock_now_ns() + PROGRESS_AFTER_NS;
 	err = recording_read(&profile->recording, take_record, &pass);

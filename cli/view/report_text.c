@@ -8,6 +8,8 @@
 #define EVENTS_PER_TABLE_MAX 4
 #define PERCENT_WIDTH	     8
 #define NAME_WIDTH_MAX	     20
+#define MEASURED_LINES	     2000
+#define PREFETCHED_LINES     4
 #define CELL_SIZE	     4200 /* a path and a line number */
 #define GRAPH_MARGIN	     "    "
 
@@ -118,10 +120,12 @@ static bool is_left_out(const struct sheet *sheet, const struct row *row, size_t
 
 static void choose_lines(struct sheet *sheet)
 {
+	bool takes_all = sheet->event_count == 1 && !sheet->layout->percent_limit;
+
 	sheet->lines.count = 0;
 	for (size_t i = 0; i < sheet->event_count; i++)
 		vec_for_each(row, &sheet->rows->by_event[sheet->events[i]->index])
-			if (!is_left_out(sheet, *row, i))
+			if (takes_all || !is_left_out(sheet, *row, i))
 				vec_push(&sheet->lines, *row);
 }
 
@@ -134,11 +138,13 @@ static void choose_widths(struct sheet *sheet)
 		enum sort_key key = sheet->layout->keys.items[i];
 		size_t width = strlen(key_titles[key]);
 
-		vec_for_each(row, &sheet->lines)
+		for (size_t line = 0; line < MIN(sheet->lines.count, MEASURED_LINES); line++) {
+			const struct row *row = sheet->lines.items[line];
+
 			width = MAX(width,
-				    strlen(cell_prefix(*row, key)) +
-					    strlen(cell_suffix(*row, key)) +
-					    terminal_width(format_cell(sheet, *row, key, spare)));
+				    strlen(cell_prefix(row, key)) + strlen(cell_suffix(row, key)) +
+					    terminal_width(format_cell(sheet, row, key, spare)));
+		}
 		sheet->widths[i] =
 			MIN(width, key == SORT_SYMBOL ? 2 * NAME_WIDTH_MAX : NAME_WIDTH_MAX);
 	}
@@ -316,6 +322,10 @@ static void print_sheet(struct sheet *sheet)
 	if (!sheet->layout->quiet)
 		print_titles(sheet);
 	vec_for_each(row, &sheet->lines) {
+		if (row + PREFETCHED_LINES < sheet->lines.items + sheet->lines.count) {
+			__builtin_prefetch(row[PREFETCHED_LINES]);
+			__builtin_prefetch((const struct row_key *)row[PREFETCHED_LINES] - 1);
+		}
 		print_row(sheet, *row);
 		if (sheet->layout->graph && event_has_stacks(first) &&
 		    row_key(*row)->origin.event == first->index)

@@ -22,6 +22,7 @@
 struct phrase {
 	struct phrase *other; /* of the same thing, for other fields */
 	u32 fields, size;
+	u32 offset_at; /* where each sample puts in its own offset in the function, or 0 */
 	char text[];
 };
 
@@ -29,7 +30,7 @@ struct script {
 	struct profile *profile;
 	const struct script_layout *layout;
 	VEC(char) out;
-	size_t flush_size;
+	size_t flush_size, offset_at;
 	struct arena phrases;
 	VEC(struct phrase *) events; /* the fields and the name of each */
 	struct table threads;	     /* struct phrase *, by name, ids and fields */
@@ -78,7 +79,9 @@ static struct phrase *make_phrase(struct script *script, size_t start, u32 field
 	size_t size = script->out.count - start;
 	struct phrase *phrase = arena_take(&script->phrases, sizeof(*phrase) + size);
 
-	*phrase = (struct phrase){ other, fields, size };
+	*phrase = (struct phrase){ other, fields, size,
+				   script->offset_at ? script->offset_at - start : 0 };
+	script->offset_at = 0;
 	memcpy(phrase->text, script->out.items + start, size);
 	script->out.count = start;
 	return phrase;
@@ -174,7 +177,10 @@ static void put_frame(struct script *script, struct location *location, u32 fiel
 	}
 	if (fields & FIELD_SYM && fields & FIELD_SYMOFF && name) {
 		put(script, "+0x");
-		put_number(script, location->symbol_offset, 16, 0, ' ');
+		if (script->profile->options->detail == DETAIL_NAME)
+			script->offset_at = script->out.count;
+		else
+			put_number(script, location->symbol_offset, 16, 0, ' ');
 	}
 	if (fields & FIELD_DSO && !inlined) {
 		put(script, " (");
@@ -201,14 +207,30 @@ static struct phrase *describe_location(struct script *script, struct location *
 	return location->memo;
 }
 
-static inline void put_location(struct script *script, struct location *location, u32 fields)
+static inline const struct phrase *find_phrase(struct script *script, struct location *location,
+					       u32 fields)
 {
 	const struct phrase *phrase = location->memo;
 
 	while (phrase && phrase->fields != fields)
 		phrase = phrase->other;
-	phrase = phrase ?: describe_location(script, location, fields);
-	put_bytes(script, phrase->text, phrase->size);
+	return phrase ?: describe_location(script, location, fields);
+}
+
+static void put_sampled_location(struct script *script, const struct sample *sample, u32 fields)
+{
+	const struct phrase *phrase = find_phrase(script, sample->location, fields);
+	const struct record *record = sample->record;
+
+	if (phrase->offset_at) {
+		const struct space *space =
+			machine_space(&script->profile->machine, sample->thread, record->cpu_mode);
+		u64 position = record->sample.ip - space_find(space, record->sample.ip)->bias;
+
+		put_bytes(script, phrase->text, phrase->offset_at);
+		put_number(script, position - sample->location->symbol->start, 16, 0, ' ');
+	}
+	put_bytes(script, phrase->text + phrase->offset_at, phrase->size - phrase->offset_at);
 }
 
 static void put_thread(struct script *script, const struct sample *sample, u32 fields)
@@ -243,14 +265,18 @@ static void put_place(struct script *script, const struct sample *sample, u32 fi
 		size_t depth = profile_stack(script->profile, sample);
 
 		put(script, "\n");
-		for (size_t i = 0; i < depth; i++)
-			put_location(script, script->profile->stack[i], fields);
+		for (size_t i = 0; i < depth; i++) {
+			const struct phrase *frame =
+				find_phrase(script, script->profile->stack[i], fields);
+
+			put_bytes(script, frame->text, frame->size);
+		}
 	} else if (fields) {
 		if (fields & FIELD_IP) {
 			put(script, " ");
 			put_number(script, sample->record->sample.ip, 16, ADDRESS_WIDTH, ' ');
 		}
-		put_location(script, sample->location, fields);
+		put_sampled_location(script, sample, fields);
 		return;
 	}
 	put(script, "\n");
@@ -298,14 +324,17 @@ static int print_sample(void *context, const struct sample *sample)
 	return script->out.count >= script->flush_size ? flush(script) : 0;
 }
 
-static bool shows_locations(const struct script *script)
+static enum detail needed_detail(const struct script *script)
 {
-	vec_for_each(event, &script->profile->recording.events)
-		if (profile_shows_event(script->profile, *event) &&
-		    choose_fields(script->layout, *event) &
-			    (FIELD_SYM | FIELD_SRCLINE | FIELD_STACK))
-			return true;
-	return !script->profile->recording.events.count;
+	const struct recording *recording = &script->profile->recording;
+	u32 fields = 0;
+
+	vec_for_each(event, &recording->events)
+		if (profile_shows_event(script->profile, *event))
+			fields |= choose_fields(script->layout, *event);
+	if (!recording->events.count || fields & (FIELD_SRCLINE | FIELD_STACK))
+		return DETAIL_ADDRESS;
+	return fields & FIELD_SYM ? DETAIL_NAME : DETAIL_BINARY;
 }
 
 int script_print(struct profile *profile, const struct script_layout *layout)
@@ -315,8 +344,7 @@ int script_print(struct profile *profile, const struct script_layout *layout)
 
 	script.flush_size = isatty(STDOUT_FILENO) ? 0 : FLUSH_SIZE;
 	vec_reserve(&script.out, FLUSH_SIZE);
-	if (!shows_locations(&script))
-		profile->options->detail = DETAIL_BINARY;
+	profile->options->detail = needed_detail(&script);
 	err = profile_read(profile, print_sample, &script) ?: flush(&script);
 
 	if (FULL_BUILD && script.tracepoints)
