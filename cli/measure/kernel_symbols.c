@@ -13,7 +13,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/elf_open.h"
 #include "base/file.h"
 #include "base/kallsyms.h"
 
@@ -163,7 +162,7 @@ static void build_image(struct kernel_symbols *symbols, const char *text, const 
 
 static void map_cache(struct kernel_symbols *symbols, const char *path, const struct blob *key)
 {
-	int fd = open_regular_file(path);
+	int fd = open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
 	char *image = MAP_FAILED;
 	struct stat status;
 
@@ -197,11 +196,19 @@ static void save_cache(const char *path, const struct blob *image)
 	free(draft);
 }
 
-static void load_image(struct kernel_symbols *symbols)
+static char *cache_path(void)
 {
 	const char *folder = geteuid() ? getenv("XDG_RUNTIME_DIR") : "/run";
+
+	if (!folder || access(folder, W_OK))
+		folder = "/tmp";
+	return must_format("%s/" CACHE_NAME "-%u", folder, geteuid());
+}
+
+static void load_image(struct kernel_symbols *symbols)
+{
 	char *boot = file_read_text("/proc/sys/kernel/random/boot_id"), *text = NULL;
-	char *path = folder && *folder && boot ? must_format("%s/" CACHE_NAME, folder) : NULL;
+	char *path = boot ? cache_path() : NULL;
 	struct blob key = { 0 }, image = { 0 };
 
 	blob_add(&key, symbols->modules.items,

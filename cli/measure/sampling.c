@@ -3,33 +3,25 @@
 
 #include <errno.h>
 #include <sys/param.h>
+#include <sys/sysinfo.h>
 #include <unistd.h>
 
 #include "base/file.h"
 #include "base/log.h"
 #include "measure/diagnose.h"
+#include "measure/stack_dump.h"
 
 #define DEFAULT_FREQUENCY 4000
 
-/* What any user may lock for each CPU; and what is tried first for stacks and tracepoints. */
-#define RING_SIZE	   ((size_t)512 << 10)
-#define BUSY_RING_SIZE	   ((size_t)8 << 20)
-#define BUSY_RING_SIZE_SUM ((size_t)128 << 20)
-#define WAKE_AT_BYTES	   (RING_SIZE / 2)
+/* What any user may lock for each CPU; and what is tried first for more than a flat profile. */
+#define RING_SIZE	       ((size_t)512 << 10)
+#define BUSY_RING_SIZE	       ((size_t)8 << 20)
+#define BUSY_RING_SIZE_SUM     ((size_t)128 << 20)
+#define BUSY_RING_MEMORY_SHARE 64
+#define WAKE_AT_BYTES	       (RING_SIZE / 2)
 
 /* PERF_FORMAT_LOST, which headers before Linux 6.0 lack. */
 #define READ_LOST (1U << 4)
-
-#if defined(__x86_64__)
-#define USER_REGISTERS 0xff0fffULL /* all but the data segments, which cannot be sampled */
-#elif defined(__aarch64__)
-#define USER_REGISTERS 0x1ffffffffULL
-#define LINK_REGISTER  (1ULL << 30)
-#elif defined(__mips__)
-#define USER_REGISTERS 0xf3ffffffULL /* asking for $26 or $27 makes the kernel warn */
-#else
-#define USER_REGISTERS 0ULL
-#endif
 
 static bool kernel_takes(struct perf_event_attr attr)
 {
@@ -223,12 +215,17 @@ static void assign_rings(struct sampling *sampling)
 
 static size_t wanted_ring_size(const struct sampling *sampling)
 {
-	size_t size = RING_SIZE;
+	size_t size = sampling->call_graph ? BUSY_RING_SIZE : RING_SIZE;
+	struct sysinfo memory = { 0 };
+	u64 budget;
 
 	vec_for_each(event, &sampling->events)
-		if (event->attr.sample_type & (PERF_SAMPLE_STACK_USER | PERF_SAMPLE_RAW))
+		if (!event->attr.freq || event->attr.sample_freq > DEFAULT_FREQUENCY)
 			size = BUSY_RING_SIZE;
-	while (size > RING_SIZE && size * sampling->rings.count > BUSY_RING_SIZE_SUM)
+	sysinfo(&memory);
+	budget = MIN((u64)memory.totalram * memory.mem_unit / BUSY_RING_MEMORY_SHARE,
+		     BUSY_RING_SIZE_SUM);
+	while (size > RING_SIZE && size * sampling->rings.count > budget)
 		size /= 2;
 	return sampling->ring_size ?: size;
 }

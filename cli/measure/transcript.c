@@ -3,6 +3,8 @@
 
 #include <sys/param.h>
 
+#include "measure/stack_dump.h"
+
 #define TRAILER_FIELDS \
 	(PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_CPU | PERF_SAMPLE_IDENTIFIER)
 
@@ -17,13 +19,15 @@ static const u64 *note_callchain(struct transcript *transcript, const u64 *chain
 }
 
 /* The kernel pads a dump to the size that was asked for, however short the stack is. */
-static void copy_trimming_stack(struct writer *writer, const struct perf_event_header *record,
-				const u64 *dump)
+static void copy_trimming_stack(struct transcript *transcript,
+				const struct perf_event_header *record,
+				const struct stack_dump *dump)
 {
-	size_t start = (const char *)(dump + 1) - (const char *)record;
-	u64 filled = dump[1 + *dump / sizeof(u64)], kept = ALIGN_UP(filled, sizeof(u64));
+	size_t start = (const char *)(dump->size + 1) - (const char *)record;
+	u64 filled = stack_dump_useful_size(&transcript->stack_tops, dump);
+	u64 kept = ALIGN_UP(filled, sizeof(u64));
 	size_t size = start + kept + (kept ? sizeof(filled) : 0);
-	char *copy = memcpy(writer_reserve(writer, size), record, start + kept);
+	char *copy = memcpy(writer_reserve(&transcript->writer, size), record, start + kept);
 
 	((struct perf_event_header *)copy)->size = size;
 	memcpy(copy + start - sizeof(kept), &kept, sizeof(kept));
@@ -31,9 +35,9 @@ static void copy_trimming_stack(struct writer *writer, const struct perf_event_h
 		memcpy(copy + start + kept, &filled, sizeof(filled));
 }
 
-/* Knows only the fields that pmuctl asks for. Returns the stack dump, if there is one. */
-static const u64 *inspect_sample(struct transcript *transcript,
-				 const struct perf_event_header *record)
+/* Knows only the fields that pmuctl asks for. Returns whether it found a stack dump. */
+static bool inspect_sample(struct transcript *transcript, const struct perf_event_header *record,
+			   struct stack_dump *dump)
 {
 	const struct written_event *event = transcript->events.items;
 	const u64 *field = (const u64 *)(record + 1);
@@ -43,12 +47,13 @@ static const u64 *inspect_sample(struct transcript *transcript,
 		const size_t *index = table_find(&transcript->event_of_id, field++, sizeof(u64));
 
 		if (!index)
-			return NULL;
+			return false;
 		event += *index;
 	}
 	if ((record->misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_KERNEL &&
 	    transcript->kernel.image)
 		kernel_symbols_note(&transcript->kernel, &transcript->writer, field[0]);
+	memcpy(&dump->pid, &field[1], sizeof(dump->pid));
 	time = field[2];
 	transcript->first_time = MIN(transcript->first_time ?: time, time);
 	transcript->last_time = MAX(transcript->last_time, time);
@@ -60,30 +65,33 @@ static const u64 *inspect_sample(struct transcript *transcript,
 	if (type & PERF_SAMPLE_CALLCHAIN)
 		field = note_callchain(transcript, field);
 	if (!(type & PERF_SAMPLE_STACK_USER))
-		return NULL;
+		return false;
 	if (type & PERF_SAMPLE_RAW)
 		field += (sizeof(u32) + *(const u32 *)field) / sizeof(u64);
-	field += 1 + (*field ? __builtin_popcountll(event->attr.sample_regs_user) : 0);
-	return *field ? field : NULL;
+	/* A kernel thread has no user registers, and so no dump. */
+	if (*field == PERF_SAMPLE_REGS_ABI_NONE)
+		return false;
+	dump->registers = field + 1;
+	dump->size = dump->registers + __builtin_popcountll(USER_REGISTERS);
+	return *dump->size;
 }
 
 void transcript_take(void *context, const struct perf_event_header *record)
 {
 	struct transcript *transcript = context;
-	const u64 *dump = NULL;
+	struct stack_dump dump;
 	void *copy;
 
-	if (record->type == PERF_RECORD_SAMPLE) {
-		transcript->samples++;
-		dump = inspect_sample(transcript, record);
-	}
-	if (dump) {
-		copy_trimming_stack(&transcript->writer, record, dump);
+	transcript->samples += record->type == PERF_RECORD_SAMPLE;
+	if (record->type == PERF_RECORD_SAMPLE && inspect_sample(transcript, record, &dump)) {
+		copy_trimming_stack(transcript, record, &dump);
 		return;
 	}
 	copy = memcpy(writer_reserve(&transcript->writer, record->size), record, record->size);
 	if (record->type == PERF_RECORD_MMAP2)
 		binaries_add_map(&transcript->binaries, copy);
+	else if (record->type == PERF_RECORD_COMM)
+		stack_dump_forget(&transcript->stack_tops, ((struct perf_record_comm *)copy)->pid);
 	else if (record->type == PERF_RECORD_LOST)
 		transcript->lost += ((struct perf_record_lost *)copy)->lost;
 	else if (record->type == PERF_RECORD_THROTTLE)
@@ -121,6 +129,7 @@ void transcript_free(struct transcript *transcript)
 		vec_free(&event->ids);
 	vec_free(&transcript->events);
 	table_free(&transcript->event_of_id);
+	table_free(&transcript->stack_tops);
 	kernel_symbols_free(&transcript->kernel);
 	binaries_free(&transcript->binaries);
 }

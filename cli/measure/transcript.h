@@ -12,6 +12,7 @@ struct transcript {
 	struct kernel_symbols kernel;
 	VEC(struct written_event) events;
 	struct table event_of_id; /* to the index, a size_t */
+	struct table stack_tops;
 
 	u64 samples, lost, throttles;
 	u64 first_time, last_time;

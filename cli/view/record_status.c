@@ -38,7 +38,7 @@ static void warn_of_gaps(const struct recorder *recorder)
 
 	if (transcript->lost)
 		log_warning(
-			"lost %llu samples (%.1f%%) to full buffers; raise -m, or sample less often",
+			"the kernel lost %llu samples (%.1f%%); if that is many, raise -m or sample less often",
 			transcript->lost,
 			100.0 * (double)transcript->lost /
 				(double)(transcript->lost + transcript->samples));

@@ -7,7 +7,8 @@ its build-id cache; "first of a boot" is with that cache removed, and needs root
 
 A recorder's CPU time is that of its own threads over a whole run, without the workload: the
 workload's, which the shell reports from inside the recording, is subtracted from the total. Lost
-samples are read from each tool's file by pmuctl report.
+samples are read from each tool's file by pmuctl report, in whole percent: some kernels lose a few
+samples in a thousand from either tool with no buffer full.
 
 In the guests, time is counted in instructions (-icount), so it is free of the host's noise.
 """
@@ -19,19 +20,24 @@ import statistics
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from rig import arm64, mips3_programs, product
 from rig.host import ROOT, Word, run as run_command
 from rig.script import run_script
 from rig.targets import TARGETS
 from rig.timing import PMUCTL, Row, Skip, beside_best, time_commands
 
+from ._programs import python
+
 RUNS = 3
-KERNEL_SYMBOLS = Path("/run/pmuctl-kernel-symbols")
+KERNEL_SYMBOLS = Path("/run/pmuctl-kernel-symbols-0")
 GUEST_RUNS = """
 for tool in pmuctl perf; do
     section $tool-stat
-    perf stat -r3 -e task-clock $tool stat true 2>&1 | tail -n3
+    perf stat -r3 -e task-clock $tool stat true 2>&1 | grep elapsed
+    section $tool-first
+    perf stat -e task-clock $tool record --no-bpf-event true 2>&1 | grep elapsed
     section $tool-record
-    perf stat -r3 -e task-clock $tool record --no-bpf-event true 2>&1 | tail -n3
+    perf stat -r3 -e task-clock $tool record --no-bpf-event true 2>&1 | grep elapsed
 done
 """
 
@@ -71,16 +77,18 @@ def _own_cpu(folder: Path, tool: Sequence[Word], workload: Sequence[Word]) -> fl
 
 def _recording(name: str, folder: Path, options: str, workload: Sequence[Word]) -> Iterator[Row]:
     cpu: dict[str, list[float]] = {"pmuctl": [], "perf": []}
-    lost = dict.fromkeys(cpu, 0)
+    lost = dict.fromkeys(cpu, 0.0)
     for _ in range(RUNS):
         for tool, command in _recorders(folder, "-e", "cpu-clock", *options.split()).items():
             cpu[tool].append(_own_cpu(folder, command, workload))
-            lost[tool] += json.loads(run_command(PMUCTL, "report", "--json", "-g", "none", "--sort",
-                                                 "comm", cwd=folder))["lost"]
+            report = json.loads(run_command(PMUCTL, "report", "--json", "-g", "none", "--sort",
+                                            "comm", cwd=folder))
+            taken = report["lost"] + report["events"][0]["samples"]
+            lost[tool] += 100 * report["lost"] / taken / RUNS
             (folder / "perf.data").unlink()
     yield Row(f"{name}, recorder's CPU", "ms", statistics.median(cpu["pmuctl"]),
               statistics.median(cpu["perf"]), "perf", 2)
-    yield Row(f"{name}, lost", "samples", lost["pmuctl"], at_most=lost["perf"])
+    yield Row(f"{name}, lost", "%", round(lost["pmuctl"]), at_most=round(lost["perf"]))
 
 
 def _attached(folder: Path, busy: Path) -> Iterator[Row]:
@@ -95,20 +103,31 @@ def _attached(folder: Path, busy: Path) -> Iterator[Row]:
 
 def _in_guest(name: str, folder: Path) -> Iterator[Row]:
     result = run_script(TARGETS[name], GUEST_RUNS, folder)
-    for command, target in ("stat", 3), ("record", 10):
-        ours, perf = (1000 * float(result.section(f"{tool}-{command}").stdout.split()[0])
+    for section, what, target in [("stat", "stat true", 3), ("record", "record true", 10),
+                                  ("first", "record true, first of a boot", 10)]:
+        ours, perf = (1000 * float(result.section(f"{tool}-{section}").stdout.split()[0])
                       for tool in ("pmuctl", "perf"))
-        yield Row(f"{command} true, {name} guest", "ms", ours, perf, "perf", target)
+        yield Row(f"{what}, {name} guest", "ms", ours, perf, "perf", target)
+
+
+def _static_sizes() -> Iterator[Row]:
+    small = product.make("arm64-small", "pmuctl", "SMALL=1", "LDFLAGS=-s",
+                         f"CC={arm64.CROSS_COMPILE}gcc --sysroot={arm64.sysroot()}")
+    for name, program in ("arm64", small), ("MIPS III", mips3_programs.pmuctl()):
+        yield Row(f"static build, {name}", "kB", program.stat().st_size / 1000, at_most=1000)
 
 
 def run(folder: Path) -> Iterator[Row | Skip]:
     busy = folder / "busy"
     run_command("cc", "-O0", "-g", "-pthread", "-o", busy, ROOT / "selftests/cli/busy.c")
     yield from _start_up(folder)
-    yield from _recording("record 20 kHz, call chains", folder, "-F 20000 -g", [busy, "3000"])
-    yield from _recording("record 20 kHz, DWARF stacks", folder, "-F 20000 --call-graph dwarf",
-                          [busy, "3000"])
+    dwarf = "-F 20000 --call-graph dwarf"
+    yield from _recording("record 20 kHz, call chains", folder, "-F 20000 -g", python(2))
+    yield from _recording("record 20 kHz, DWARF stacks of python", folder, dwarf, python(2))
+    yield from _recording("record 20 kHz, DWARF stacks of 4 threads", folder, dwarf,
+                          [busy, "500", "4"])
     yield from _recording("record 1,000 threads", folder, "-F 20000 -g", [busy, "2", "1000"])
     yield from _attached(folder, busy)
     for name in "arm64", "godson2e":
         yield from _in_guest(name, folder)
+    yield from _static_sizes()

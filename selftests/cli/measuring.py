@@ -41,9 +41,9 @@ def started(*command, **options):
 
 
 @contextlib.contextmanager
-def waiting(busy, *args):
+def waiting(busy, *args, **environment):
     """The busy program with all its threads, which start their work at a line of input."""
-    with started(busy, *args, env={"BUSY_WAITS": "1"}) as process:
+    with started(busy, *args, env={"BUSY_WAITS": "1", **environment}) as process:
         assert process.stdout.readline() == "ready\n"
         yield process
 

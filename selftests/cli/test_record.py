@@ -238,6 +238,20 @@ def test_only_the_default_event_falls_back(pmuctl):
         pmuctl("stat", "-e", "cycles", "true").stderr
 
 
+def test_stack_dumps_end_below_the_environment(pmuctl, busy, tmp_path):
+    with waiting(busy, 50, BUSY_LINGERS="1") as task, \
+         started(PMUCTL, "record", "-e", "cpu-clock:u", "--call-graph", "dwarf,32768", "-F500",
+                 "-p", task.pid, cwd=tmp_path) as recorder:
+        wait_until((tmp_path / "perf.data").exists)
+        release(task)
+        wait_until(lambda: "spin" in pmuctl("report").stdout)
+        recorder.terminate()
+        recorder.wait(60)
+    assert b"BUSY_WAITS=1" not in (tmp_path / "perf.data").read_bytes()
+    stacks = perf(tmp_path / "perf.data", "script", "-F", "ip,sym")
+    assert re.search(r"spin\n(.+\n)+.* _start\n", stacks)
+
+
 def test_build_id_of_a_program_that_is_gone(pmuctl, busy, tmp_path):
     shutil.copy(busy, tmp_path / "gone")
     pmuctl("record", "-e", "cpu-clock", "sh", "-c", "./gone 20; rm gone")
