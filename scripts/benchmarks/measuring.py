@@ -111,7 +111,7 @@ def _in_guest(name: str, folder: Path) -> Iterator[Row]:
 
 
 def _static_sizes() -> Iterator[Row]:
-    small = product.make("arm64-small", "pmuctl", "SMALL=1", "LDFLAGS=-s",
+    small = product.make("arm64-small", "pmuctl", "SMALL=1",
                          f"CC={arm64.CROSS_COMPILE}gcc --sysroot={arm64.sysroot()}")
     for name, program in ("arm64", small), ("MIPS III", mips3_programs.pmuctl()):
         yield Row(f"static build, {name}", "kB", program.stat().st_size / 1000, at_most=1000)
