@@ -33,7 +33,7 @@ KERNEL_SYMBOLS = Path("/run/pmuctl-kernel-symbols-0")
 GUEST_RUNS = """
 for tool in pmuctl perf; do
     section $tool-stat
-    perf stat -r3 -e task-clock $tool stat true 2>&1 | grep elapsed
+    perf stat -r3 -e task-clock $tool stat true 2>&1 | grep elapsed | tail -n1
     section $tool-first
     perf stat -e task-clock $tool record --no-bpf-event true 2>&1 | grep elapsed
     section $tool-record
