@@ -113,7 +113,8 @@ static int check_filter(const struct profile *profile)
 		log_error("%s does not say on which CPU samples fell; record with --sample-cpu",
 			  recording->path);
 	else if (filter->times.count && !(fields & PERF_SAMPLE_TIME))
-		log_error("%s has no time stamps; record with -T", recording->path);
+		log_error("%s has no time stamps; 'pmuctl record' always writes them",
+			  recording->path);
 	else
 		return 0;
 	return -EINVAL;

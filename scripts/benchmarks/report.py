@@ -4,7 +4,8 @@
 perf records three real programs once, on cpu-clock, kernel included where that is allowed; the
 files are cached. Each tool gets its default options, but for inlined frames, which are off on both
 sides here and have a benchmark of their own. Before timing, pmuctl's count of samples is checked
-against perf's. `samply import` only converts: it looks up no symbols.
+against perf's. `samply import` only converts: it looks up no symbols. PMUCTL_BENCH_SAMPLES=N leaves
+out larger recordings; the largest takes a minute to make and 1 GB of the cache.
 """
 import json
 import os
@@ -29,7 +30,8 @@ _RECORDINGS = [
 
 
 def _record(program: str, samples: int, rate: int, chains: bool) -> Path:
-    command = PROGRAMS[program](samples / rate)
+    # Niced, so that perf keeps up with it on a busy machine.
+    command: list[Word] = ["nice", *PROGRAMS[program](samples / rate)]
     options = ["-F", str(rate), "-m", "8M", *(["-g"] if chains else [])]
     boot = Path("/proc/sys/kernel/random/boot_id").read_text()
     return cache.entry(
