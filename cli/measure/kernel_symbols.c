@@ -48,6 +48,27 @@ static int compare_symbols(const void *left, const void *right)
 	return compare_addresses(a, b) ?: (a->name > b->name) - (a->name < b->name);
 }
 
+/* The kernel's own symbols, which are nearly all, come first and in order. The rest is merged in. */
+static void sort_symbols(struct symbol *symbols, size_t count)
+{
+	size_t sorted = 1, rest_count;
+	struct symbol *rest;
+
+	while (sorted < count && compare_symbols(&symbols[sorted - 1], &symbols[sorted]) <= 0)
+		sorted++;
+	rest_count = count - sorted;
+	rest = must_calloc(rest_count + 1, sizeof(*rest));
+	memcpy(rest, symbols + sorted, rest_count * sizeof(*rest));
+	qsort(rest, rest_count, sizeof(*rest), compare_symbols);
+	while (rest_count) {
+		if (sorted && compare_symbols(&symbols[sorted - 1], &rest[rest_count - 1]) > 0)
+			symbols[--count] = symbols[--sorted];
+		else
+			symbols[--count] = rest[--rest_count];
+	}
+	free(rest);
+}
+
 static u64 module_instance(const char *name)
 {
 	char *path = must_format("/sys/module/%s/initstate", name);
@@ -149,7 +170,7 @@ static void build_image(struct kernel_symbols *symbols, const char *text, const 
 	vec_push(&table, { last + 1 });
 	vec_for_each(module, &symbols->modules)
 		vec_push(&table, { module->end });
-	qsort(table.items, table.count, sizeof(*table.items), compare_symbols);
+	sort_symbols(table.items, table.count);
 
 	image.count = table.count;
 	blob_add(out, &image, sizeof(image));

@@ -40,6 +40,8 @@ pmuctl report -i throttled --json
 section kernel
 pmuctl record -c 20000 -g -e cycles:k -o kernel.data dd if=/dev/zero of=/dev/null count=3000
 perf report -i kernel.data --stdio -q -n -g none --no-children --sort sym
+section module
+pmuctl record -e cpu-clock -F 20000 -o module.data pmuctl stat -r 100 -o /dev/null true
 """
 
 CLUSTERS = f"""
@@ -61,7 +63,7 @@ pmuctl report --json
 @pytest.fixture(scope="module", params=["arm64", "godson2e"])
 def session(request, module_vm, cross_compile):
     return module_vm(request.param, SCRIPT, add=[cross_compile(request.param, LOOP)],
-                     get=["kernel.data"])
+                     get=["kernel.data", "module.data"])
 
 
 @pytest.fixture(scope="module")
@@ -128,6 +130,14 @@ def test_host_names_the_boards_kernel_functions(session, module_vm, pmuctl):
     report = pmuctl("report", "--json", "--sort", "symbol", "-i", module_vm.folder / "kernel.data")
     ours = {row["symbol"]: row["samples"] for row in json.loads(report.stdout)["events"][0]["rows"]}
     assert "vfs_read" in ours and ours == perf_samples(session.section("kernel"))
+
+
+def test_module_functions_are_named(session, module_vm, pmuctl):
+    report = pmuctl("report", "--json", "--sort", "dso,symbol", "-i",
+                    module_vm.folder / "module.data")
+    names = [row["symbol"] for row in json.loads(report.stdout)["events"][0]["rows"]
+             if "pmuctl_pmu" in row["dso"]]
+    assert names and not any(name.startswith("0x") for name in names)
 
 
 def test_timer_mode_is_reported_and_kept(vm, cross_compile):
