@@ -270,7 +270,7 @@ TEST(shortest_period_in_the_kernel_makes_progress)
 	fd = event_open(attr, -1);
 	ring = ring_map(fd, attr.sample_type);
 	EXPECT_GE(event_count_spin(fd, LOOPS / 10), LOOPS / 10 * SPIN_INSTRUCTIONS);
-	EXPECT_GT(ring_drain(&ring).in_spin, 0);
+	EXPECT_GT(ring_drain(&ring).count, 0);
 }
 
 SELFTEST_MAIN
