@@ -121,7 +121,7 @@ TEST(filters_split_user_from_kernel)
 	uint64_t kernel = count_filtered(false, true, 1, calls);
 	uint64_t both = count_filtered(true, true, 1, calls);
 
-	EXPECT_BETWEEN(calls, user, 40 * calls);
+	EXPECT_BETWEEN(calls, user, FEW_INSTRUCTIONS * calls);
 	EXPECT_GT(kernel, 50 * calls);
 	EXPECT_WITHIN(TOLERANCE(5, 20), user + kernel, both);
 	EXPECT_LT(count_filtered(false, true, LOOPS, 0), LOOPS * SPIN_INSTRUCTIONS / 5);

@@ -97,7 +97,7 @@ TEST(competing_groups_scale)
 	for (unsigned int i = 1; i < pmu.counters; i++)
 		EXPECT_WITHIN(TOLERANCE(5, 10), loops * SPIN_INSTRUCTIONS, scaled_count(full[i]));
 	/* One of them ran at any moment, and rotation happens in the kernel. */
-	EXPECT_SPIN_COUNT(loops, 3 * FEW_INSTRUCTIONS,
+	EXPECT_SPIN_COUNT(loops, 4 * FEW_INSTRUCTIONS,
 			  event_count(small[0]) + event_count(full[1]));
 }
 

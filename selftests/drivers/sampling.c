@@ -230,7 +230,7 @@ TEST(user_samples_hold_nothing_of_the_kernel)
 
 	attr.sample_type |= PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_REGS_INTR;
 	/* The stack pointer and the program counter, in each architecture's numbering. */
-	attr.sample_regs_intr = ON_ARMV8 ? 1ULL << 31 | 1ULL << 32 : 1ULL << 0 | 1ULL << 27;
+	attr.sample_regs_intr = ON_ARMV8 ? 1ULL << 31 | 1ULL << 32 : 1ULL << 0 | 1ULL << 29;
 	attr.exclude_callchain_kernel = 1;
 	samples = sample_mixed_work(attr, &count);
 	EXPECT_WITHIN(TOLERANCE(2, 10), count, samples.weight);
