@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""Shows which kernel functions each of the driver benchmark's operations spends its instructions in.
+"""Shows the kernel functions in which the driver benchmark's operations spend their instructions.
 
 scripts/benchmarks/driver.py has the method.
 """

@@ -20,10 +20,18 @@ static void go_idle(int cpu)
 	usleep(100000);
 }
 
+/* Lets the other CPUs finish what coming online sets off, or QEMU would count it as ours. */
+static void let_others_settle(void)
+{
+	if (CPU_COUNT(&pmu.cpus) > 1)
+		usleep(200000);
+}
+
 static void suspend(int cpu)
 {
 	write_file("/sys/power/mem_sleep", "deep");
 	write_file("/sys/power/state", "mem");
+	let_others_settle();
 }
 
 static void unplug_and_replug(int cpu)
@@ -32,6 +40,7 @@ static void unplug_and_replug(int cpu)
 	if (try_set_cpu_online(cpu, false) || try_set_cpu_online(cpu, true))
 		die("cannot take CPU %d offline and back: %m", cpu);
 	move_to_cpu(cpu);
+	let_others_settle();
 }
 
 static int last_cpu(void)
@@ -73,6 +82,7 @@ FIXTURE_SETUP(power)
 			    "needs two CPUs and SELFTEST_HOTPLUG=1");
 	SKIP_UNLESS(pmu.silicon || !access(SCRAMBLES, F_OK), "needs pmu_scramble.ko");
 	move_to_cpu(self->cpu);
+	let_others_settle();
 	self->loops = loops_for_ms(100);
 }
 

@@ -135,12 +135,14 @@ TEST(pinned_event_without_a_counter_is_in_error)
 TEST(sampling_leader_does_not_drift)
 {
 	struct perf_event_attr attr = sampling_attr(EVENT_CYCLES, 1000000);
-	struct perf_event_attr sibling = counting_attr(EVENT_CYCLES);
+	struct perf_event_attr sibling =
+		counting_attr(ON_ARMV8 ? EVENT_CYCLES : EVENT_INSTRUCTIONS);
 	struct samples samples;
 	struct ring ring;
 	int leader;
 
-	SKIP_UNLESS(ON_ARMV8, "no event here can be counted twice at once");
+	/* The emulated Godson2E runs one instruction a cycle. */
+	SKIP_UNLESS(ON_ARMV8 || !pmu.silicon, "no two counters here count the same");
 	attr.sample_type |= PERF_SAMPLE_READ;
 	attr.read_format = PERF_FORMAT_GROUP;
 	attr.exclude_kernel = sibling.exclude_kernel = 0;

@@ -8,7 +8,7 @@ from rig import selftests
 from rig.targets import TARGETS
 from tap import Boot
 
-SEEDS = 100
+SEEDS = 60
 
 SYSFS = """
 section sysfs

@@ -12,41 +12,45 @@ from tap import Boot, Run, each_case
 SHARED = [Run(name) for name in ("counting", "groups", "sampling", "throttling", "notifying",
                                  "refusals")]
 ARMV8 = [*SHARED, Run("armv8_counters"), Run("armv8_refusals"), Run("armv8_rdpmc")]
+# All that differs between a module and the driver built in is how a sample is delivered.
+DELIVERY = [Run("sampling", only="^(?!.*longer)"), Run("throttling"), Run("notifying"),
+            Run("refusals")]
 
 CYCLES_ONLY = "the timer samples only cycles"
-GODSON2E_SKIPS = ["counted twice at once", "has no BPF"]
 
 MODE = "cat /sys/bus/event_source/devices/*/pmuctl/overflow_mode"
 
 
-def armv8_boot(name, target, may_skip=(), idle=True, **options):
+def armv8_boot(name, target, runs, may_skip=(), idle=True, **options):
     """The CPU loses its PMU's registers when it suspends and, with `idle`, whenever it idles."""
     def board(folder):
         module = TARGETS[target].build_module(selftests.SOURCES / "module")
         return {**(boards.deep_idle(folder) if idle else {}), "add": [module]}
     power = Run("armv8_power", only="idle|suspend" if idle else "suspend")
-    return Boot(name, target, [*ARMV8, power, Run("stress")], board=board,
+    return Boot(name, target, [*runs, power], board=board,
                 before="insmod pmu_scramble.ko", after=f"{MODE} || true",
                 may_skip=may_skip, **options)
 
 
-def godson2e_boot(name, target, may_skip=(), **options):
-    return Boot(name, target, [*SHARED, Run("stress")], after=MODE,
-                may_skip=[*GODSON2E_SKIPS, *may_skip], **options)
+def godson2e_boot(name, runs, may_skip=(), **options):
+    return Boot(name, "godson2e", [*runs, Run("stress")], after=MODE,
+                may_skip=["has no BPF", *may_skip], **options)
 
 
 MODES = {
-    armv8_boot("mainline", "arm64-mainline", ["the kernel's own driver", "emulate CHAIN"]): "",
-    armv8_boot("arm64", "arm64"): "interrupt",
-    armv8_boot("arm64-6.1", "arm64-6.1"): "interrupt",
-    armv8_boot("arm64-timer", "arm64", module_args=["force_timer=1"]): "timer",
-    armv8_boot("builtin", "arm64-builtin"): "interrupt",
-    armv8_boot("builtin-nmi", "arm64-builtin", idle=False,
+    armv8_boot("mainline", "arm64-mainline", [*ARMV8, Run("stress")],
+               ["the kernel's own driver", "emulate CHAIN"]): "",
+    armv8_boot("arm64", "arm64", ARMV8): "interrupt",
+    armv8_boot("arm64-6.1", "arm64-6.1", ARMV8): "interrupt",
+    armv8_boot("arm64-timer", "arm64", ARMV8, module_args=["force_timer=1"]): "timer",
+    armv8_boot("builtin", "arm64-builtin", ARMV8): "interrupt",
+    armv8_boot("builtin-nmi", "arm64-builtin", [*DELIVERY, Run("groups")], idle=False,
                append=["irqchip.gicv3_pseudo_nmi=1"]): "nmi",
-    armv8_boot("builtin-timer", "arm64-builtin", module_args=["force_timer=1"]): "timer",
-    godson2e_boot("godson2e", "godson2e"): "interrupt",
-    godson2e_boot("godson2e-builtin", "godson2e", kernel="builtin"): "interrupt",
-    godson2e_boot("godson2e-timer", "godson2e", [CYCLES_ONLY],
+    armv8_boot("builtin-timer", "arm64-builtin", DELIVERY,
+               module_args=["force_timer=1"]): "timer",
+    godson2e_boot("godson2e", SHARED): "interrupt",
+    godson2e_boot("godson2e-builtin", DELIVERY, kernel="builtin"): "interrupt",
+    godson2e_boot("godson2e-timer", SHARED, [CYCLES_ONLY],
                   module_args=["force_timer=1"]): "timer",
 }
 

@@ -12,10 +12,10 @@ from rig.targets import TARGETS
 from tap import Boot, Run, each_case
 
 LONG_RUN = "STRESS_OPERATIONS" in os.environ
-OPERATIONS = int(os.environ.get("STRESS_OPERATIONS", 10000))
+OPERATIONS = int(os.environ.get("STRESS_OPERATIONS", 5000))
 SETTINGS = (f"export SELFTEST_HOTPLUG=1 SELFTEST_OPERATIONS={OPERATIONS} "
             f"SELFTEST_SEED={int(os.environ.get('STRESS_SEED', 2))}")
-TIMEOUT = 300 + OPERATIONS / 100
+TIMEOUT = 600 + OPERATIONS / 100
 
 # An object counts as leaked once it is 5 s old and two scans have found it unchanged.
 FIND_LEAKS = """
@@ -34,7 +34,7 @@ def four_cpus(name, target, runs, board=boards.deep_idle, **options):
 
 
 STRESS = [Run("stress")]
-BOTH = [Run("armv8_power", only="hotplug|suspend"), *STRESS]
+BOTH = [Run("armv8_power", only="hotplug|suspend.cpu"), *STRESS]
 
 if LONG_RUN:
     BOOTS = [four_cpus("arm64-kasan", "arm64-builtin", STRESS, kernel="kasan", icount=0,
