@@ -88,6 +88,8 @@ class Arm64(Target):
         built = bool(job.kernel or not self.stock_kernel)
         if built and job.no_load:
             raise UsageError("--no-load needs a target that has the driver as a module")
+        if job.acpi and job.kernel == "branches":
+            raise UsageError("the kernel branches has no ACPI")
         if job.acpi and job.dtb:
             raise UsageError("--acpi and --dtb exclude each other")
         install("arm64")

@@ -32,7 +32,7 @@ _INIT = """#!/bin/busybox sh
 set -e
 trap 'echo "{failed}"; /bin/busybox reboot -f' EXIT
 /bin/busybox --install -s /bin
-export PATH=/usr/local/bin:/usr/bin:/bin:/usr/sbin:/sbin HOME=/root
+export PATH=/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin HOME=/root
 mount -t proc proc /proc
 mount -t sysfs sysfs /sys
 mount -t devtmpfs devtmpfs /dev

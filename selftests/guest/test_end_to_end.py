@@ -104,6 +104,15 @@ def test_the_guest_s_pmuctl_disassembles(session):
     assert re.search(r"\bldrb?\b", session.section("annotate").stdout)
 
 
+def test_the_built_in_driver_finds_the_pmu_under_acpi(vm):
+    result = vm("arm64-builtin", """
+        test -d /sys/firmware/acpi
+        cat /sys/bus/event_source/devices/armv8_pmuv3_0/pmuctl/overflow_mode
+        perf stat -x, -e r11 true""", acpi=True)
+    assert result.stdout == "interrupt\n"
+    assert re.match(r"[1-9]\d+,,r11,", result.stderr)
+
+
 def test_kunit_suites_pass(vm):
     results = vm("arm64-builtin", "cat /sys/kernel/debug/kunit/pmuctl_*/results").stdout
     assert re.findall(r"^ *not ok .*", results, re.MULTILINE) == [], results
