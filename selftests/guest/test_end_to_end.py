@@ -86,7 +86,8 @@ def test_both_tools_see_the_same_samples_per_symbol(session, recording):
     [event] = json.loads(session.section(f"{recording}-pmuctl").stdout)["events"]
     ours = Counter()
     for row in event["rows"]:
-        ours[row["symbol"]] += row["samples"]
+        # perf cannot name a static program's PLT stubs, and counts them for the symbol before.
+        ours["_init" if row["symbol"].endswith("@plt") else row["symbol"]] += row["samples"]
     assert ours == samples_by_perf(session, recording)
 
 
