@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "base/log.h"
@@ -62,7 +63,12 @@ void alloc_prefer_huge_pages(void)
 #ifdef M_TOP_PAD
 	char *start = sbrk(0);
 	void *volatile larger_than_the_heap;
+	struct rlimit addresses, data;
 
+	/* Under a limit it would take the room that mapped files need. */
+	if (getrlimit(RLIMIT_AS, &addresses) || addresses.rlim_cur != RLIM_INFINITY ||
+	    getrlimit(RLIMIT_DATA, &data) || data.rlim_cur != RLIM_INFINITY)
+		return;
 	mallopt(M_MMAP_THRESHOLD, OWN_MAPPING_SIZE);
 	mallopt(M_TRIM_THRESHOLD, 2 * HUGE_HEAP_SIZE);
 	mallopt(M_TOP_PAD, HUGE_HEAP_SIZE);

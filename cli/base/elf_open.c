@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <gelf.h>
+#include <stdbool.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -38,6 +39,7 @@ Elf *elf_open_file(const char *path)
 	int fd = open_regular_file(path);
 	struct stat status;
 	Elf *elf = NULL;
+	bool unreadable;
 
 	if (fd < 0) {
 		errno = -fd;
@@ -48,9 +50,15 @@ Elf *elf_open_file(const char *path)
 	if (!fstat(fd, &status) && status.st_size > EI_NIDENT) {
 		elf_version(EV_CURRENT);
 		elf = elf_begin(fd, ELF_C_READ_MMAP_PRIVATE, NULL);
-		elf_cntl(elf, ELF_C_FDDONE);
 	}
+	/* A file that could not be mapped is read now, or every later question would fail. */
+	unreadable = elf && elf_cntl(elf, ELF_C_FDREAD);
 	close(fd);
+	if (unreadable) {
+		elf_end(elf);
+		errno = ENOMEM;
+		return NULL;
+	}
 	return keep_if_elf(elf);
 }
 

@@ -23,7 +23,7 @@ static __printf(1, 0) char *read_text(const char *path_format, va_list args)
 	length = getdelim(&text, &capacity, '\0', file);
 	if (length <= 0) {
 		free(text);
-		text = ferror(file) ? NULL : must_strdup("");
+		text = feof(file) ? must_strdup("") : NULL;
 	} else if (text[length - 1] == '\n') {
 		text[length - 1] = '\0';
 	}

@@ -13,15 +13,14 @@
 #include "base/log.h"
 #include "branches/spelling.h"
 
-#define AREA_SIZE      (1ULL << 42) /* sparse */
-#define MODULE_MAX     (1UL << 31)  /* of its entries, and of its slabs */
-#define COUNTERS_SIZE  (PMU_BRANCH_OUTCOMES * sizeof(unsigned long))
-#define OUT_OF_THE_WAY 200 /* shell scripts pick low descriptors for themselves */
+#define AREA_SIZE     (1ULL << 42) /* sparse */
+#define MODULE_MAX    (1UL << 31)  /* of its entries, and of its slabs */
+#define COUNTERS_SIZE (PMU_BRANCH_OUTCOMES * sizeof(unsigned long))
 
 int area_open(struct area *area)
 {
 	struct pmu_branch_area header = { PMU_BRANCH_MAGIC };
-	int fd = memfd_create("pmuctl-branches", MFD_ALLOW_SEALING);
+	int fd = memfd_create(PMU_BRANCH_NAME, MFD_ALLOW_SEALING);
 	struct rlimit file_size;
 
 	header.used = ALIGN_UP(sizeof(header), PMU_BRANCH_ALIGN);
@@ -35,10 +34,8 @@ int area_open(struct area *area)
 			close(fd);
 		return -ENOMEM;
 	}
-	area->fd = fcntl(fd, F_DUPFD, OUT_OF_THE_WAY);
-	if (area->fd < 0)
-		area->fd = fd;
-	else
+	area->fd = dup2(fd, PMU_BRANCH_FD) < 0 ? fd : PMU_BRANCH_FD;
+	if (area->fd != fd)
 		close(fd);
 	area->setting = must_format(PMU_BRANCH_VARIABLE "=/proc/%d/fd/%d", getpid(), area->fd);
 	return 0;

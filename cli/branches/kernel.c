@@ -11,6 +11,8 @@
 #define ANNOTATED "trace_stat/branch_annotated"
 #define ALL	  "trace_stat/branch_all"
 
+#define READING_TO_NOISE 4
+
 static int check_access(const char *tracefs, const char *name)
 {
 	char *path = must_format("%s/%s", tracefs, name);
@@ -46,7 +48,7 @@ const char *kernel_find_tracefs(void)
 	return NULL;
 }
 
-int kernel_snapshot_take(const char *tracefs, struct kernel_snapshot *snapshot)
+static int snapshot_take(const char *tracefs, struct kernel_snapshot *snapshot)
 {
 	snapshot->annotated = file_read_text("%s/" ANNOTATED, tracefs);
 	if (snapshot->annotated) {
@@ -58,35 +60,83 @@ int kernel_snapshot_take(const char *tracefs, struct kernel_snapshot *snapshot)
 	return -EIO;
 }
 
-void kernel_snapshot_free(struct kernel_snapshot *snapshot)
+static void snapshot_free(struct kernel_snapshot *snapshot)
 {
 	free(snapshot->annotated);
 	free(snapshot->all);
 }
 
-static int add_snapshot(struct kernel_snapshot *snapshot, int sign, struct sites *sites)
+int kernel_baseline_take(const char *tracefs, struct kernel_baseline *baseline)
 {
-	size_t first = sites->all.count;
+	return snapshot_take(tracefs, &baseline->earlier) ?:
+							    snapshot_take(tracefs, &baseline->before);
+}
+
+void kernel_baseline_free(struct kernel_baseline *baseline)
+{
+	snapshot_free(&baseline->earlier);
+	snapshot_free(&baseline->before);
+}
+
+/* Rows move as counts change and their names collide, so only sums by name can be subtracted. */
+static int snapshot_sum(struct kernel_snapshot *snapshot, struct sites *sites)
+{
 	int err = kernel_table_parse(ANNOTATED, snapshot->annotated, HINT_KINDS, sites);
 
 	if (!err && snapshot->all)
 		err = kernel_table_parse(ALL, snapshot->all, HINT_KINDS, sites);
-	for (size_t i = first; i < sites->all.count; i++) {
-		sites->all.items[i].correct *= sign;
-		sites->all.items[i].incorrect *= sign;
-		sites->all.items[i].constant *= sign;
-	}
+	sites_merge(sites);
 	return err;
 }
 
-/* Rows move as counts change and their names collide, so only sums by name can be subtracted. */
-int kernel_collect(const char *tracefs, struct kernel_snapshot *before, struct sites *sites)
+static s64 outcomes(const struct site *site)
 {
+	return site->correct + site->incorrect + site->constant;
+}
+
+/* CPUs race for the counters, and readings vary, so a difference can fall below zero. */
+static void subtract(struct site *site, const struct site *part)
+{
+	site->correct = MAX(site->correct - part->correct, 0);
+	site->incorrect = MAX(site->incorrect - part->incorrect, 0);
+	site->constant = MAX(site->constant - part->constant, 0);
+}
+
+static void keep_commands_part(struct site *after, const struct site *before,
+			       const struct site *earlier)
+{
+	struct site reading = *before;
+
+	subtract(&reading, earlier);
+	subtract(after, before);
+	subtract(after, &reading);
+	/* What is left within the variation between two readings would get a verdict by chance. */
+	if (outcomes(after) < outcomes(&reading) / READING_TO_NOISE)
+		subtract(after, after);
+}
+
+int kernel_collect(const char *tracefs, struct kernel_baseline *baseline, struct sites *sites)
+{
+	struct sites earlier = { 0 }, before = { 0 };
 	struct kernel_snapshot after = { 0 };
-	int err = kernel_snapshot_take(tracefs, &after);
+	int err = snapshot_take(tracefs, &after);
 
 	if (!err)
-		err = add_snapshot(before, -1, sites) ?: add_snapshot(&after, 1, sites);
-	kernel_snapshot_free(&after);
+		err = snapshot_sum(&baseline->earlier, &earlier) ?:
+			      snapshot_sum(&baseline->before, &before);
+	err = err ?: snapshot_sum(&after, sites);
+	/* The kernel lists the same sites each time, which merging puts in the same order. */
+	if (!err &&
+	    (earlier.all.count != sites->all.count || before.all.count != sites->all.count)) {
+		log_error(
+			"the kernel's branch profile changed as it was read; record again while nothing else reads it");
+		err = -EAGAIN;
+	}
+	for (size_t i = 0; !err && i < sites->all.count; i++)
+		keep_commands_part(&sites->all.items[i], &before.all.items[i],
+				   &earlier.all.items[i]);
+	sites_free(&earlier);
+	sites_free(&before);
+	snapshot_free(&after);
 	return err;
 }

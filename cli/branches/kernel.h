@@ -12,14 +12,19 @@ struct kernel_snapshot {
 	char *annotated, *all;
 };
 
+/* Reading the tables runs many branches. Two readings in a row show how many. */
+struct kernel_baseline {
+	struct kernel_snapshot earlier, before;
+};
+
 /* The tracefs of a kernel that profiles its branches, or NULL. */
 const char *kernel_find_tracefs(void);
 
-int kernel_snapshot_take(const char *tracefs, struct kernel_snapshot *snapshot);
-void kernel_snapshot_free(struct kernel_snapshot *snapshot);
+int kernel_baseline_take(const char *tracefs, struct kernel_baseline *baseline);
+void kernel_baseline_free(struct kernel_baseline *baseline);
 
-/* Adds what has been counted since @before, which it uses up. */
-int kernel_collect(const char *tracefs, struct kernel_snapshot *before, struct sites *sites);
+/* Fills empty @sites with what has been counted since @baseline, less our own reading. */
+int kernel_collect(const char *tracefs, struct kernel_baseline *baseline, struct sites *sites);
 
 struct tracer {
 	const char *tracefs;

@@ -80,7 +80,7 @@ static bool parse_row(const struct row *row, struct site *site)
 	    line > UINT32_MAX)
 		return false;
 
-	site->correct -= site->constant;
+	site->correct = MAX(site->correct - site->constant, 0);
 	site->function = row->words[FUNCTION];
 	site->file = row->words[FILE_NAME];
 	site->line = line;

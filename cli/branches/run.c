@@ -33,9 +33,9 @@ static int run_watching_kernel(const struct branches_run *run, struct workload *
 			       struct sites *sites)
 {
 	const char *tracefs = kernel_find_tracefs();
-	struct kernel_snapshot before = { 0 };
+	struct kernel_baseline before = { 0 };
 	struct tracer tracer = { tracefs };
-	int err = tracefs ? kernel_snapshot_take(tracefs, &before) : -ENOENT;
+	int err = tracefs ? kernel_baseline_take(tracefs, &before) : -ENOENT;
 
 	if (!err && FULL_BUILD && run->trace)
 		err = tracer_start(&tracer);
@@ -49,7 +49,7 @@ static int run_watching_kernel(const struct branches_run *run, struct workload *
 			err = tracer_finish(&tracer, workload->output_to_stderr ? stderr : stdout) ?:
 				      err;
 	}
-	kernel_snapshot_free(&before);
+	kernel_baseline_free(&before);
 	return err;
 }
 

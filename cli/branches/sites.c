@@ -119,13 +119,6 @@ void sites_merge(struct sites *sites)
 		}
 	}
 	sites->all.count = kept;
-
-	/* The kernel's counters race between CPUs, so a difference can fall below zero. */
-	vec_for_each(site, &sites->all) {
-		site->correct = MAX(site->correct, 0);
-		site->incorrect = MAX(site->incorrect, 0);
-		site->constant = MAX(site->constant, 0);
-	}
 }
 
 void sites_drop_system_headers(struct sites *sites)

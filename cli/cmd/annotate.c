@@ -113,7 +113,6 @@ static int annotate(struct settings *settings)
 	if (err)
 		return err;
 	err = annotation_read(&annotation, &profile) ?: print_annotation(&annotation, settings);
-	symbols_warn_missing(profile.symbols);
 	annotation_free(&annotation);
 	return profile_close(&profile) ?: err;
 }

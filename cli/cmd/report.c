@@ -258,10 +258,15 @@ static int report_stacks(const struct settings *settings, struct profile *profil
 static bool choose_layout(struct settings *settings, const struct recording *recording)
 {
 	struct report_layout *layout = &settings->layout;
-	bool has_stacks = false, children;
+	bool has_stacks = false, has_cpus = false, children;
 
-	vec_for_each(event, &recording->events)
+	vec_for_each(event, &recording->events) {
 		has_stacks |= event_has_stacks(*event);
+		has_cpus |= (*event)->attr.sample_type & PERF_SAMPLE_CPU;
+	}
+	if (!has_cpus && settings->keys & SORT_BIT(SORT_CPU))
+		log_note("%s does not say on which CPU samples fell; record with --sample-cpu",
+			 recording->path);
 	if (!has_stacks && (settings->children == YES || (settings->wants_graph && layout->graph)))
 		log_note("%s has no call stacks%s", recording->path,
 			 FULL_BUILD ? "; record with -g" : " that the small build can follow");

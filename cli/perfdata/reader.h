@@ -49,7 +49,8 @@ struct reader {
 	VEC(u8) tracing_data;
 
 	struct order order;
-	u64 round_time;
+	u64 round_time, round_size;
+	bool marks_rounds;
 	u64 chunk_bytes;
 	struct {
 		const u8 *low, *high;

@@ -19,6 +19,9 @@
 #define WAITING_BYTES_MAX (64 << 20)
 #define WAITING_RATIO_MAX 100
 
+/* Stands for a round where the recorder marks none: more than all its buffers hold. */
+#define UNMARKED_ROUND_SIZE (64 << 20)
+
 #define AT_FIRST_VISIT 1
 
 static int stream_cut(struct reader *reader, struct stream *stream);
@@ -134,6 +137,7 @@ static int finish_round(struct reader *reader)
 	u64 limit = reader->round_time;
 
 	reader->round_time = reader->order.latest_time;
+	reader->round_size = 0;
 	return visit_until(reader, limit);
 }
 
@@ -188,10 +192,15 @@ static int take_record(struct reader *reader, struct stream *stream, struct raw_
 			return decode_and_visit(reader, raw);
 		if (order_add(&reader->order, stream->chunk, stream->at, raw->size, time))
 			stream->chunk->users++;
-		return 0;
+		reader->round_size += raw->size;
+		if (reader->round_size < UNMARKED_ROUND_SIZE || reader->marks_rounds ||
+		    stream->chunk->mapped)
+			return 0;
+		return finish_round(reader);
 	case NOTE_RECORD_TYPE:
 		return decode_and_visit(reader, raw);
 	case PERF_RECORD_FINISHED_ROUND:
+		reader->marks_rounds = true;
 		return finish_round(reader);
 	case PERF_RECORD_COMPRESSED:
 	case PERF_RECORD_COMPRESSED2:

@@ -5,7 +5,9 @@
 #include "base/text.h"
 
 #define FIRST_SLOT_BITS 10
-#define INLINED_MAX	64
+
+/* Views recurse through the tree, so below this depth inlined functions get no nodes. */
+#define INLINED_DEPTH_MAX 3072
 
 static const char *keep_name(struct calltree *tree, const char *name)
 {
@@ -70,7 +72,6 @@ static struct frame_list *list_frames(struct calltree *tree, const struct locati
 		line = source[inlined].line;
 	else if (FULL_BUILD && location->binary && tree->options.keys & SORT_BIT(SORT_SRCLINE))
 		line = binary_find_line(location->binary, location->position);
-	inlined = MIN(inlined, INLINED_MAX);
 	list = arena_take(&tree->frame_lists, sizeof(*list) + (1 + inlined) * sizeof(u32));
 	list->frames[list->count++] = add_frame(tree, frame, line);
 
@@ -111,7 +112,7 @@ static void hash_nodes(struct calltree *tree, u32 slot_bits)
 
 static u32 add_node(struct calltree *tree, u32 parent, u32 frame)
 {
-	vec_push(&tree->nodes, { .parent = parent, .frame = frame });
+	vec_push(&tree->nodes, { parent, frame, .depth = tree->nodes.items[parent].depth + 1 });
 	if (tree->nodes.count >> (tree->slot_bits - 1))
 		hash_nodes(tree, tree->slot_bits + 1);
 	return tree->nodes.count - 1;
@@ -165,7 +166,8 @@ static void step_through(struct calltree *tree, struct location *location, u32 n
 		location->memo = list_frames(tree, location);
 	list = location->memo;
 	location->last_parent = node;
-	for (u32 i = 0; i < list->count; i++)
+	node = find_child(tree, node, list->frames[0]);
+	for (u32 i = 1; i < list->count && tree->nodes.items[node].depth < INLINED_DEPTH_MAX; i++)
 		node = find_child(tree, node, list->frames[i]);
 	location->last_node = node;
 }

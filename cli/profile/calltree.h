@@ -40,7 +40,11 @@ struct frame {
 /* Nodes are told by their index, and 0 is none. A root has no parent and no frame. */
 struct node {
 	u32 parent, frame;
-	u32 first_child, next_sibling;
+	u32 first_child;
+	union {
+		u32 depth; /* while the tree is built */
+		u32 next_sibling;
+	};
 	struct weight self, total;
 };
 

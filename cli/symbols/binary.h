@@ -52,6 +52,7 @@ struct binary {
 	bool code_sought, debug_sought, layout_read, symbols_loaded;
 	Elf *code, *debug; /* either can be missing, and they can be one file */
 	const char *code_path, *debug_path;
+	bool unchecked; /* only the user vouches for the code file */
 	VEC(struct segment) segments;
 	struct symbol_list functions;
 
@@ -92,6 +93,7 @@ const char *symbols_cache_path(struct symbols *symbols, const struct build_id *i
 const char *elf_section_name(Elf *elf, Elf_Scn *section, GElf_Shdr *header);
 Elf_Scn *elf_find_section(Elf *elf, const char *name, GElf_Shdr *header);
 u64 elf_read_number(Elf *elf, const void *bytes, size_t size);
+bool elf_fits_mapping(Elf *elf, const struct mapping_record *record);
 Elf *binary_any_file(struct binary *binary);
 bool binary_to_address(struct binary *binary, u64 position, u64 *address);
 bool binary_to_position(struct binary *binary, u64 address, u64 *position);

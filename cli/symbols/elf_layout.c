@@ -55,6 +55,31 @@ static bool infer_position(const struct mapping_record *record, struct segment *
 	return false;
 }
 
+/* A loader maps a segment in whole pages, or at first the span of all from the first one on. */
+bool elf_fits_mapping(Elf *elf, const struct mapping_record *record)
+{
+	for (u64 page = SMALLEST_PAGE; page <= LARGEST_PAGE; page *= 2) {
+		u64 start = UINT64_MAX, end = 0;
+		GElf_Phdr header;
+
+		for (int i = 0; gelf_getphdr(elf, i, &header); i++) {
+			u64 lead = header.p_offset % page;
+
+			if (header.p_type != PT_LOAD)
+				continue;
+			end = header.p_vaddr + header.p_memsz;
+			if (header.p_offset - lead != record->offset)
+				continue;
+			if (ALIGN_UP(lead + header.p_filesz, page) == record->size)
+				return true;
+			start = MIN(start, header.p_vaddr - lead);
+		}
+		if (start < end && ALIGN_UP(end - start, page) == record->size)
+			return true;
+	}
+	return false;
+}
+
 /* The kernel's mapping gives the address at which one of its symbols ended up. */
 static bool relocate_kernel(struct binary *kernel, struct segment *segment)
 {

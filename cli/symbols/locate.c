@@ -33,6 +33,7 @@ struct search {
 
 	Elf *found;
 	const char *path;
+	bool unchecked;
 	const char *refusal; /* of the first file that was there, but wrong */
 };
 
@@ -59,7 +60,8 @@ static const char *check_inode(const struct binary *binary, const char *path)
 	const struct mapping_record *record = &binary->record;
 	struct stat status;
 
-	if (!symbols_recorded_here(binary->symbols))
+	if (!symbols_recorded_here(binary->symbols) ||
+	    (!binary->symbols->setup->hostname && !record->inode))
 		return "is this machine's, and the recording has no build id to check it by";
 	if (stat(path, &status) || (record->inode && record->inode != status.st_ino) ||
 	    generation_differs(path, record->inode_generation))
@@ -68,6 +70,14 @@ static const char *check_inode(const struct binary *binary, const char *path)
 				      ORDER(status.st_mtim.tv_nsec, until->tv_nsec)) > 0)
 		return "has changed since the recording";
 	return NULL;
+}
+
+/* With nothing else to go by, a program must at least fit the mapping that was made of it. */
+static const char *check_size(struct binary *binary, Elf *elf)
+{
+	if (binary->kind != BINARY_FILE || elf_fits_mapping(elf, &binary->record))
+		return NULL;
+	return "is another build: its code has another size";
 }
 
 static const char *check_release(struct search *search, Elf *elf)
@@ -106,7 +116,7 @@ static const char *check_identity(struct search *search, Elf *elf, const char *p
 									       "is another build";
 	}
 	if (place == PLACE_GIVEN)
-		return check_release(search, elf);
+		return check_release(search, elf) ?: check_size(search->binary, elf);
 	return place == PLACE_RECORDED ? check_inode(search->binary, path) : "cannot be checked";
 }
 
@@ -135,6 +145,8 @@ static void try_elf(struct search *search, Elf *elf, const char *path, enum plac
 
 	if (elf)
 		refusal = check_identity(search, elf, path, place);
+	else if (errno == ENOMEM)
+		must_have(NULL);
 	else if (errno == ENOEXEC)
 		refusal = "is not an ELF file";
 	else if (errno != ENOENT && errno != ENOTDIR)
@@ -143,6 +155,7 @@ static void try_elf(struct search *search, Elf *elf, const char *path, enum plac
 	if (elf && !refusal && serves(search, elf)) {
 		search->found = elf;
 		search->path = path;
+		search->unchecked = place == PLACE_GIVEN && !search->id.size;
 		return;
 	}
 	if (refusal && place != PLACE_GUESSED && !search->refusal)
@@ -339,6 +352,7 @@ Elf *binary_code_file(struct binary *binary)
 		binary->problem = describe_absence(&search);
 	binary->code = search.found;
 	binary->code_path = search.path;
+	binary->unchecked = search.unchecked && binary->kind != BINARY_VDSO;
 	return binary->code;
 }
 

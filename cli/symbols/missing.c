@@ -27,6 +27,11 @@ static struct shortfall find_shortfall(const struct binary *binary)
 		if (binary->misses[gap] && why && !(gap == GAP_UNWIND && binary->has_cfi))
 			return (struct shortfall){ binary, what[gap], why, binary->misses[gap] };
 	}
+	if (binary->unchecked)
+		return (struct shortfall){
+			binary, "names may be from another build of",
+			"the recording has no build id to check the given file by. Link with --build-id."
+		};
 	return (struct shortfall){ 0 };
 }
 
@@ -45,13 +50,10 @@ void symbols_warn_missing(struct symbols *symbols)
 		log_warning(
 			"some DWARF stacks were left out: only x86-64, arm64 and MIPS are unwound\n"
 			"for other programs, record with --call-graph fp");
-	symbols->met_other_machine = false;
 
 	vec_for_each(value, &symbols->binaries.values) {
-		struct binary *binary = *value;
-		struct shortfall shortfall = find_shortfall(binary);
+		struct shortfall shortfall = find_shortfall(*value);
 
-		memset(binary->misses, 0, sizeof(binary->misses));
 		if (shortfall.binary)
 			vec_push(&all, shortfall);
 	}

@@ -72,7 +72,7 @@ struct mapping symbols_map_ksymbol(struct symbols *symbols, const char *name, u6
 /* Kernel and module functions that the recording carries: whole lines of "ADDRESS SIZE NAME". */
 void symbols_add_kernel_text(struct symbols *symbols, const char *text, size_t size);
 
-/* For each binary that look-ups failed in since the last call: what to supply, and how. */
+/* For each binary that look-ups failed in: what to supply, and how. */
 void symbols_warn_missing(struct symbols *symbols);
 
 /* As perf shows them: "libc.so.6", "[ext4]", "[kernel.kallsyms]"; and the whole path. */

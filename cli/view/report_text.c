@@ -49,6 +49,7 @@ struct sheet {
 	size_t widths[SORT_KEYS];
 	VEC(const struct row *) lines;
 	VEC(char) indent;
+	char spare[CELL_SIZE]; /* off the stack, which graphs recurse on */
 };
 
 static const char *format_line(const struct frame *frame, char *spare)
@@ -243,7 +244,6 @@ static void print_branch(struct sheet *sheet, const struct branch *branch, const
 			 u64 base)
 {
 	struct terminal *out = sheet->out;
-	char spare[CELL_SIZE];
 
 	vec_push(&sheet->indent, '\0');
 	sheet->indent.count--;
@@ -252,10 +252,10 @@ static void print_branch(struct sheet *sheet, const struct branch *branch, const
 	terminal_text(out, joint);
 	terminal_percent(out, 0, report_percent(branch->weight.period, base));
 	terminal_text(out, " ");
-	terminal_text(out, frame_name(branch->frame, spare));
+	terminal_text(out, frame_name(branch->frame, sheet->spare));
 	if (branch->frame->file) {
 		terminal_text(out, " ");
-		terminal_text(out, format_line(branch->frame, spare));
+		terminal_text(out, format_line(branch->frame, sheet->spare));
 	}
 	if (branch->frame->inlined)
 		terminal_text(out, " (inlined)");

@@ -20,6 +20,8 @@
 
 #define PMU_BRANCH_MAGIC       0x01f3a9c2756d70b7 /* the top byte is the layout's version */
 #define PMU_BRANCH_VARIABLE    "PMU_BRANCH_AREA"  /* "/proc/PID/fd/N" */
+#define PMU_BRANCH_NAME	       "pmuctl-branches"
+#define PMU_BRANCH_FD	       917 /* N, out of the way of programs and scripts */
 #define PMU_BRANCH_MAX_MODULES 16000
 #define PMU_BRANCH_ALIGN       65536 /* the largest page */
 
@@ -95,16 +97,19 @@ struct pmu_branch_entry {
 #else
 #error "branch profiling knows the system calls of x86-64, arm64 and MIPS only"
 #endif
-#define PMU_BRANCH_OPENAT  PMU_BRANCH_BY_CPU(257, 5247, 56)
-#define PMU_BRANCH_CLOSE   PMU_BRANCH_BY_CPU(3, 5003, 57)
-#define PMU_BRANCH_PREAD   PMU_BRANCH_BY_CPU(17, 5016, 67)
-#define PMU_BRANCH_PWRITE  PMU_BRANCH_BY_CPU(18, 5017, 68)
-#define PMU_BRANCH_MMAP	   PMU_BRANCH_BY_CPU(9, 5009, 222)
-#define PMU_BRANCH_MUNMAP  PMU_BRANCH_BY_CPU(11, 5011, 215)
-#define PMU_BRANCH_MADVISE PMU_BRANCH_BY_CPU(28, 5027, 233)
-#define PMU_BRANCH_GETPID  PMU_BRANCH_BY_CPU(39, 5038, 172)
+#define PMU_BRANCH_OPENAT     PMU_BRANCH_BY_CPU(257, 5247, 56)
+#define PMU_BRANCH_CLOSE      PMU_BRANCH_BY_CPU(3, 5003, 57)
+#define PMU_BRANCH_PREAD      PMU_BRANCH_BY_CPU(17, 5016, 67)
+#define PMU_BRANCH_PWRITE     PMU_BRANCH_BY_CPU(18, 5017, 68)
+#define PMU_BRANCH_MMAP	      PMU_BRANCH_BY_CPU(9, 5009, 222)
+#define PMU_BRANCH_MUNMAP     PMU_BRANCH_BY_CPU(11, 5011, 215)
+#define PMU_BRANCH_MADVISE    PMU_BRANCH_BY_CPU(28, 5027, 233)
+#define PMU_BRANCH_READLINKAT PMU_BRANCH_BY_CPU(267, 5257, 78)
+#define PMU_BRANCH_GETPID     PMU_BRANCH_BY_CPU(39, 5038, 172)
 
 #define PMU_BRANCH_AT_FDCWD	(-100L)
+#define PMU_BRANCH_AT_SECURE	23
+#define PMU_BRANCH_READ_CLOEXEC 0x80000L
 #define PMU_BRANCH_RDWR_CLOEXEC 0x80002L
 #define PMU_BRANCH_READ_WRITE	3L
 #define PMU_BRANCH_MAP_SHARED	1L
@@ -128,6 +133,8 @@ struct pmu_branch_entry {
 #define PMU_BRANCH_FAST \
 	extern __inline__ __attribute__((__gnu_inline__, __always_inline__, __artificial__))
 
+#define PMU_BRANCH_QUOTE(text)	       #text
+#define PMU_BRANCH_TEXT(macro)	       PMU_BRANCH_QUOTE(macro)
 #define PMU_BRANCH_ROUND(size, unit)   (((size) + (unit)-1) / (unit) * (unit))
 #define PMU_BRANCH_LOAD(place)	       __atomic_load_n(&(place), __ATOMIC_ACQUIRE)
 #define PMU_BRANCH_PEEK(place)	       __atomic_load_n(&(place), __ATOMIC_RELAXED)
@@ -163,7 +170,7 @@ struct pmu_branch_state {
 	struct pmu_branch_module *module;
 	unsigned long first_site;
 	int idle; /* nobody is recording */
-	int can_own_slabs;
+	int can_own_slabs, asked_ancestors;
 };
 
 /* What a walk over this module's sites has seen. */
@@ -189,6 +196,7 @@ extern const struct pmu_branch_elf_header pmu_branch_elf __asm__("__ehdr_start")
 	__attribute__((__visibility__("hidden")));
 extern long pmu_branch_syscall(long number, ...) __asm__("syscall");
 extern char *pmu_branch_getenv(const char *name) __asm__("secure_getenv");
+extern unsigned long pmu_branch_getauxval(unsigned long type) __asm__("getauxval");
 extern int *pmu_branch_errno(void) __asm__("__errno_location");
 
 /* Read anew each time: a coroutine can go on in another thread. */
@@ -403,28 +411,85 @@ PMU_BRANCH_SLOW int pmu_branch_attach(long fd, struct pmu_branch_survey *survey)
 	return 1;
 }
 
-/* The inherited descriptor outlasts a change of user or root; the path, a parent that closed it. */
-PMU_BRANCH_SLOW void pmu_branch_start(void)
+PMU_BRANCH_SLOW char *pmu_branch_copy_word(char *to, const char *word)
 {
-	const char *path = pmu_branch_getenv(PMU_BRANCH_VARIABLE), *digit;
+	while (*word > ' ')
+		*to++ = *word++;
+	*to = 0;
+	return to;
+}
+
+/* Looks before anything is opened: the descriptor may be some other program's pipe or device. */
+PMU_BRANCH_SLOW int pmu_branch_is_area(const char *path)
+{
+	const char *name = "/memfd:" PMU_BRANCH_NAME " ";
+	char link[32];
+	long length = pmu_branch_syscall(PMU_BRANCH_READLINKAT, PMU_BRANCH_AT_FDCWD, path, link,
+					 sizeof(link));
+	long at = 0;
+
+	while (at < length && name[at] && link[at] == name[at])
+		at++;
+	return !name[at];
+}
+
+/* For a program whose environment was cleared: pmuctl is among its ancestors, if it runs at all. */
+PMU_BRANCH_SLOW const char *pmu_branch_ask_ancestors(char *path)
+{
+	char stat[64], *process = pmu_branch_copy_word(path, "/proc/");
+	char *end = pmu_branch_copy_word(process, "self");
+	long fd, at;
+
+	while (*process > '0') {
+		pmu_branch_copy_word(end, "/fd/" PMU_BRANCH_TEXT(PMU_BRANCH_FD));
+		if (pmu_branch_is_area(path))
+			return path;
+		pmu_branch_copy_word(end, "/stat");
+		fd = pmu_branch_syscall(PMU_BRANCH_OPENAT, PMU_BRANCH_AT_FDCWD, path,
+					PMU_BRANCH_READ_CLOEXEC);
+		at = pmu_branch_syscall(PMU_BRANCH_PREAD, fd, stat, sizeof(stat), 0L);
+		pmu_branch_syscall(PMU_BRANCH_CLOSE, fd);
+		if (at != sizeof(stat))
+			break;
+		/* "PID (NAME) STATE PARENT ...", where the name can hold anything. */
+		for (stat[--at] = 0, at -= 4; at && stat[at] != ')';)
+			at--;
+		end = pmu_branch_copy_word(process, stat + at + 4);
+	}
+	return 0;
+}
+
+/* The inherited descriptor outlasts a change of user or root; the path, a parent that closed it. */
+PMU_BRANCH_SLOW void pmu_branch_connect(const char *path)
+{
 	struct pmu_branch_survey survey;
-	int saved_errno;
+	const char *digit;
 	long fd = 0;
 
-	if (!path)
-		return;
 	pmu_branch_walk(&survey, 0);
-	if (!survey.count)
-		return;
-	saved_errno = *pmu_branch_errno();
 	for (digit = path; *digit; digit++)
 		fd = *digit == '/' ? 0 : (fd * 10 + *digit - '0') & 0xffffff;
-	if (!pmu_branch_attach(fd, &survey)) {
-		fd = pmu_branch_syscall(PMU_BRANCH_OPENAT, PMU_BRANCH_AT_FDCWD, path,
-					PMU_BRANCH_RDWR_CLOEXEC);
-		pmu_branch_attach(fd, &survey);
-		pmu_branch_syscall(PMU_BRANCH_CLOSE, fd);
+	if (!survey.count || pmu_branch_attach(fd, &survey))
+		return;
+	fd = pmu_branch_syscall(PMU_BRANCH_OPENAT, PMU_BRANCH_AT_FDCWD, path,
+				PMU_BRANCH_RDWR_CLOEXEC);
+	pmu_branch_attach(fd, &survey);
+	pmu_branch_syscall(PMU_BRANCH_CLOSE, fd);
+}
+
+PMU_BRANCH_SLOW void pmu_branch_start(void)
+{
+	const char *path = pmu_branch_getenv(PMU_BRANCH_VARIABLE);
+	int saved_errno = *pmu_branch_errno();
+	char found[96];
+
+	if (!path && !PMU_BRANCH_PEEK(pmu_branch_state.asked_ancestors) &&
+	    !pmu_branch_getauxval(PMU_BRANCH_AT_SECURE)) {
+		path = pmu_branch_ask_ancestors(found);
+		PMU_BRANCH_STORE(pmu_branch_state.asked_ancestors, !path);
 	}
+	if (path)
+		pmu_branch_connect(path);
 	*pmu_branch_errno() = saved_errno;
 }
 

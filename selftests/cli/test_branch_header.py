@@ -143,6 +143,14 @@ def test_children_count_even_if_their_parent_closes_descriptors(pmuctl, outcomes
     assert_worked(pmuctl, 4000)
 
 
+def test_children_count_even_without_their_environment(pmuctl, outcomes, tmp_path):
+    (tmp_path / "a) S 1 (b").symlink_to(outcomes)
+    closing = "import subprocess; subprocess.run(['./a) S 1 (b', 'return'], env={})"
+    pmuctl("branches", "record", "--", "sh", "-c",
+           f'env -i "$0" return; {sys.executable} -c "$1"; true', outcomes, closing)
+    assert_worked(pmuctl, 2000)
+
+
 def test_thread_sanitizer_sees_no_race(pmuctl, tmp_path):
     build(tmp_path, "gcc", "-O1", "-fsanitize=thread", "-DMANY=1000", ANNOTATED,
           HERE / "outcomes.c")

@@ -24,7 +24,7 @@ def test_counts_are_exact(vm, cross_compile, target, options):
                             "-DPMU_PROFILE_ALL_BRANCHES")
     rounds = {"threads": 1_600_000, "fork": 1_000_010, "kill": 1000, "_exit": 1000}
     result = vm(target, "".join(f"""
-        section run-{scene}; pmuctl branches record -- ./outcomes {scene} || true
+        section run-{scene}; pmuctl branches record -- env -i ./outcomes {scene} || true
         section {scene}; pmuctl branches report --json
     """ for scene in [*rounds, "signals", "verdicts"]), add=[program], **options)
 
