@@ -31,11 +31,15 @@ static __always_inline void pmu_release_nmi(struct pmu_cpu *cpu, unsigned int de
 		pmu_hw_raise(xchg(&cpu->missed, 0));
 }
 
-static __always_inline u64 pmu_event_period(const struct perf_event *event)
+static __always_inline u64 pmu_event_period(struct perf_event *event)
 {
-	/* In frequency mode the perf core picks periods without asking. */
-	return PMU_MIN_PERIOD > 1 ? max_t(u64, event->hw.sample_period, PMU_MIN_PERIOD) :
-				    event->hw.sample_period;
+	/*
+	 * In frequency mode the perf core picks periods without asking. It must learn of the floor,
+	 * or it would find each period far too long and begin it again at every tick.
+	 */
+	if (PMU_MIN_PERIOD > 1 && event->hw.sample_period < PMU_MIN_PERIOD)
+		event->hw.sample_period = PMU_MIN_PERIOD;
+	return event->hw.sample_period;
 }
 
 /* Updating an event's mapped page is costly, and serves only those who can read the counter. */

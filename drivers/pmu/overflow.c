@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* From an overflow, noticed by interrupt or by timer, to samples and a counter armed anew. */
 #include <linux/sched/clock.h>
+#include <linux/sched/task_stack.h>
 
 #include <asm/irq_regs.h>
 
@@ -10,7 +11,7 @@
 /* Reading the clock twice costs as much as the rest of the handler, so few runs are timed. */
 #define TIMED_EVERY 16
 
-/* Empty interrupts within one jiffy that show a line to be some other device's. */
+/* Empty interrupts within a second that show a line to be some other device's. */
 #define STORM_INTERRUPTS 10000
 
 /* The count goes on: only the samples stop. */
@@ -80,35 +81,36 @@ static __always_inline void sample_event(struct pmu_cpu *cpu, struct perf_event 
 		mute_event(cpu, event);
 }
 
-/* A sample that would show the kernel to an event that excludes it waits for the next chance. */
-static __always_inline bool would_show_kernel(struct perf_event *event, struct pt_regs *regs)
+/*
+ * The registers that the event may see. One that excludes the kernel gets those with which the
+ * task entered it or, in a kernel thread, none: its sample then waits for the next chance.
+ */
+static __always_inline struct pt_regs *visible_regs(struct perf_event *event, struct pt_regs *regs)
 {
 	if (likely(user_mode(regs) || !event->attr.exclude_kernel))
-		return false;
-	/* On leaving a guest, perf reports the guest's address and not this one. */
-	return !(current->flags & PF_VCPU) || event->attr.exclude_guest;
+		return regs;
+	if ((current->flags & PF_KTHREAD) || !user_mode(task_pt_regs(current)))
+		return NULL;
+	return task_pt_regs(current);
 }
 
 static __always_inline void serve_overflow(struct pmu_cpu *cpu, struct perf_event *event)
 {
-	struct pt_regs *regs = get_irq_regs();
+	struct pt_regs *regs = visible_regs(event, get_irq_regs());
 	s64 left;
 
 	pmu_event_update(cpu, event);
 	left = local64_read(&event->hw.period_left);
 	/* The flag alone proves nothing: the counter's last owner may have left it set. */
-	if (likely(left <= 0 && (event->hw.flags & PMU_EVENT_SAMPLING) &&
-		   !would_show_kernel(event, regs)))
+	if (likely(left <= 0 && (event->hw.flags & PMU_EVENT_SAMPLING) && regs))
 		sample_event(cpu, event, left, regs);
 	pmu_event_arm(cpu, event);
 }
 
 static noinline irqreturn_t note_empty_interrupt(struct pmu_cpu *cpu)
 {
-	unsigned long now = jiffies;
-
-	if (cpu->empty_jiffy != now) {
-		cpu->empty_jiffy = now;
+	if (!time_in_range(jiffies, cpu->empty_since, cpu->empty_since + HZ)) {
+		cpu->empty_since = jiffies;
 		cpu->empty_interrupts = 0;
 	}
 	/* The kernel's own guard against a stuck line does not cover per-CPU ones. */
@@ -176,40 +178,57 @@ irqreturn_t pmu_handle_interrupt(int irq, void *data)
 }
 
 /* The hardware filters what is counted, but a timer fires in any mode. */
-static bool timer_may_sample(struct perf_event *event, struct pt_regs *regs)
+static bool timer_found_counted_mode(struct perf_event *event, struct pt_regs *regs)
 {
-	if (!regs || would_show_kernel(event, regs))
-		return false;
+	/* On leaving a guest, perf reports the guest's address and not this one. */
 	if (current->flags & PF_VCPU)
 		return !event->attr.exclude_guest;
-	return !event->attr.exclude_host && !(event->attr.exclude_user && user_mode(regs));
+	if (event->attr.exclude_host)
+		return false;
+	return user_mode(regs) ? !event->attr.exclude_user : !event->attr.exclude_kernel;
+}
+
+/* The cycles that a CPU counted before it slept are not the idle task's. */
+static bool timer_woke_cpu(const struct pmu_cpu *cpu, u64 cycles, u64 ns)
+{
+	return PMU_IDLE_STOPS_CYCLES && is_idle_task(current) &&
+	       cycles < mul_u64_u32_div(ns, cpu->khz, NSEC_PER_MSEC) * 3 / 4;
 }
 
 static void poll_for_sample(struct pmu_cpu *cpu, struct perf_event *event)
 {
-	s64 left = local64_read(&event->hw.period_left);
-	/* The timer itself runs at the frequency, so a period that is half over will do. */
-	s64 slack = event->attr.freq ? event->hw.last_period / 2 : 0;
+	s64 left = local64_read(&event->hw.period_left), slack = 0;
 	struct pt_regs *regs = get_irq_regs();
 
-	/* Only an event that was open before its interrupt failed can be of another kind. */
-	if (!(event->hw.flags & PMU_EVENT_CYCLES))
-		mute_event(cpu, event);
-	else if (left <= slack && timer_may_sample(event, regs))
+	/* The timer itself runs at such a frequency, so a period that is half over will do. */
+	if (event->attr.freq && event->attr.sample_freq >= PMU_SLOWEST_POLL_HZ)
+		slack = event->hw.last_period / 2;
+	if (left > slack || !regs || !timer_found_counted_mode(event, regs))
+		return;
+	regs = visible_regs(event, regs);
+	if (regs)
 		sample_event(cpu, event, left, regs);
 }
 
 /* Stands in for the interrupt. The counters are paused. */
 void pmu_poll(struct pmu_cpu *cpu)
 {
-	u64 began = begin_timing(cpu);
+	u64 began = begin_timing(cpu), now = sched_clock();
 	struct perf_event *event;
 
 	for_each_running_event(event, cpu) {
-		pmu_event_update(cpu, event);
-		if (event->hw.flags & PMU_EVENT_SAMPLING)
-			poll_for_sample(cpu, event);
+		s64 before = local64_read(&event->hw.prev_count);
+		u64 gain = pmu_event_update(cpu, event) - before;
+
+		if (event->hw.flags & PMU_EVENT_SAMPLING) {
+			/* It was open before the interrupt failed, if it is not cycles. */
+			if (!(event->hw.flags & PMU_EVENT_CYCLES))
+				mute_event(cpu, event);
+			else if (!timer_woke_cpu(cpu, gain, now - cpu->polled_at))
+				poll_for_sample(cpu, event);
+		}
 		pmu_event_arm(cpu, event);
 	}
+	cpu->polled_at = now;
 	end_timing(cpu, began);
 }

@@ -22,6 +22,9 @@
 
 #define PMU_REASON_SIZE 200
 
+/* In timer mode. With jitter, no wrap is missed below 28 billion events a second. */
+#define PMU_SLOWEST_POLL_HZ 20
+
 /* The longest run to an overflow. The counter's other half absorbs a late interrupt. */
 #define PMU_REACH_NARROW S32_MAX
 #define PMU_REACH_WIDE	 (S64_MAX >> 8)
@@ -31,7 +34,7 @@
 #define PMU_EVENT_SAMPLING  BIT(9)  /* wants a sample at the end of this period */
 #define PMU_EVENT_MUTED	    BIT(10) /* counts on without samples until it is next started */
 #define PMU_EVENT_THROTTLED BIT(11) /* muted for its rate: the samples count as dropped */
-#define PMU_EVENT_OWED	    BIT(12) /* stopped between an overflow and its interrupt */
+#define PMU_EVENT_OWED	    BIT(12) /* stopped just as its period ended */
 
 /* In pmu_cpu.chores: rare work that is due whenever perf lets the counters run again. */
 #define PMU_CHORE_TIMER	  BIT(0)
@@ -87,8 +90,9 @@ struct pmu_cpu {
 	unsigned int sample_ns;
 	unsigned int ownerless;
 	unsigned int empty_interrupts;
-	unsigned long empty_jiffy;
+	unsigned long empty_since;
 	struct hrtimer timer;
+	u64 polled_at;
 	u32 timer_interval;
 	u32 timer_phase;
 	u32 khz;

@@ -60,16 +60,26 @@ static void pmu_enable(struct pmu *pmu)
 	unpause_counters(this_cpu_ptr(&pmu_cpus));
 }
 
+/* The perf core asks for a fresh period by setting period_left to 0. */
 static __always_inline void begin_period(struct perf_event *event)
 {
 	struct hw_perf_event *hwc = &event->hw;
+	u64 period = pmu_event_period(event);
 
-	/* The perf core asks for a fresh period by setting period_left to 0. */
-	if (unlikely(!local64_read(&hwc->period_left)) && !(hwc->flags & PMU_EVENT_OWED)) {
-		hwc->last_period = pmu_event_period(event);
-		local64_set(&hwc->period_left, hwc->last_period);
+	if (unlikely(!local64_read(&hwc->period_left))) {
+		hwc->last_period = period;
+		local64_set(&hwc->period_left, period);
+	} else if (unlikely(hwc->flags & PMU_EVENT_OWED)) {
+		local64_set(&hwc->period_left, 0);
 	}
 	hwc->flags &= ~PMU_EVENT_OWED;
+}
+
+/* A period that ended on the very last event must not pass for that request. */
+static __always_inline void note_owed_sample(struct hw_perf_event *hwc)
+{
+	hwc->flags |= PMU_EVENT_OWED;
+	local64_set(&hwc->period_left, -1);
 }
 
 static __always_inline void start_event(struct pmu_cpu *cpu, struct perf_event *event)
@@ -82,8 +92,9 @@ static __always_inline void start_event(struct pmu_cpu *cpu, struct perf_event *
 	if (event->hw.flags & PMU_EVENT_SAMPLING) {
 		begin_period(event);
 		value = pmu_event_start_value(event);
-	} else if (unlikely(parked >= 0 || parked < -state->reach)) {
-		/* Any other value will do for counting, whoever left it there. */
+	} else if (unlikely(parked >= 0 || parked < -state->reach) ||
+		   pmu_event_is_published(event)) {
+		/* Otherwise the last owner's value will do for counting: nobody gets to see it. */
 		value = -state->reach;
 	}
 
@@ -127,8 +138,8 @@ static __always_inline void stop_event(struct pmu_cpu *cpu, struct perf_event *e
 	if (hwc->flags & (PMU_EVENT_SAMPLING | PMU_EVENT_MUTED)) {
 		if (unlikely(hwc->flags & PMU_EVENT_MUTED))
 			unmute_event(cpu, event);
-		else if (unlikely(local64_read(&hwc->period_left) <= 0))
-			hwc->flags |= PMU_EVENT_OWED;
+		else if (unlikely(!local64_read(&hwc->period_left)))
+			note_owed_sample(hwc);
 	}
 	pmu_event_publish(event);
 }

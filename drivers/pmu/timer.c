@@ -5,8 +5,7 @@
 
 #include "deliver.h"
 
-/* With jitter, 2^31 events take this long at 28 billion a second: no wrap is missed. */
-#define WRAP_INTERVAL_NS       (50 * NSEC_PER_MSEC)
+#define WRAP_INTERVAL_NS       (NSEC_PER_SEC / PMU_SLOWEST_POLL_HZ)
 #define SHORTEST_INTERVAL_NS   (100 * NSEC_PER_USEC)
 #define UNTHROTTLE_INTERVAL_NS (TICK_NSEC / 4)
 #define NO_INTERVAL	       U32_MAX

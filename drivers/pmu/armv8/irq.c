@@ -140,7 +140,8 @@ static bool overflow_arrives(struct pmu_cpu *cpu)
 {
 	unsigned int before = cpu->ownerless;
 
-	/* The line is raised only while the PMU is on. No counter is, so nothing counts. */
+	/* The line is raised only while the PMU is on and, under an older KVM, the counter too. */
+	armv8_write(pmcntenset_el0, BIT_ULL(ARMV8_CYCLE_COUNTER));
 	pmu_hw_start(cpu);
 	pmu_hw_raise(BIT_ULL(ARMV8_CYCLE_COUNTER));
 	/* Nothing else here need bring these writes into force. */

@@ -6,9 +6,10 @@
 #include <linux/bits.h>
 #include <linux/types.h>
 
-#define PMU_HW_NAME    "ARMv8 PMUv3"
-#define PMU_HW_GROUPS  2
-#define PMU_MIN_PERIOD 1
+#define PMU_HW_NAME	      "ARMv8 PMUv3"
+#define PMU_HW_GROUPS	      2
+#define PMU_MIN_PERIOD	      1
+#define PMU_IDLE_STOPS_CYCLES true
 
 /* Counters are numbered as the bits of PMCNTENSET_EL0 are. */
 #define ARMV8_CYCLE_COUNTER	  31

@@ -5,10 +5,11 @@
 
 #include <pmu/godson2e.h>
 
-#define PMU_HW_NAME	 "Godson2E"
-#define PMU_HW_GROUPS	 1
-#define PMU_MIN_PERIOD	 PMU_GODSON2E_MIN_PERIOD
-#define PMU_MAX_COUNTERS 2
+#define PMU_HW_NAME	      "Godson2E"
+#define PMU_HW_GROUPS	      1
+#define PMU_MIN_PERIOD	      PMU_GODSON2E_MIN_PERIOD
+#define PMU_IDLE_STOPS_CYCLES false
+#define PMU_MAX_COUNTERS      2
 
 struct pmu_hw_device {
 	int irq;
