@@ -15,6 +15,11 @@ typedef unsigned long long u64;
 typedef int32_t s32;
 typedef long long s64;
 
+struct bytes {
+	const u8 *data;
+	size_t size;
+};
+
 #define ARRAY_SIZE(array)  (sizeof(array) / sizeof((array)[0]))
 #define ALIGN_UP(size, to) (((size) + (to)-1) / (to) * (to))
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "base/kallsyms.h"
 
-#include <string.h>
+#include "base/text.h"
 
 static const char *skip_blanks(const char *at, const char *end)
 {

@@ -5,8 +5,6 @@
 
 #include "base/base.h"
 
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
-
 /* The strings point into the text and have no terminator. */
 struct kallsyms_entry {
 	u64 address; /* 0 where kptr_restrict hides it */

@@ -1,9 +1,16 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Binary search for a place, where bsearch() finds only an exact match. */
+/* Sorting a vector, and searching it for a place, where bsearch() finds only an exact match. */
 #ifndef PMUCTL_BASE_SEARCH_H
 #define PMUCTL_BASE_SEARCH_H
 
-#include "base/base.h"
+#include "base/vec.h"
+
+#define vec_sort(vec, compare)                                                             \
+	({                                                                                 \
+		if ((vec)->count > 1)                                                      \
+			qsort((vec)->items, (vec)->count, sizeof(typeof((vec)->items[0])), \
+			      compare);                                                    \
+	})
 
 /* How many of a vector's first items meet @condition, an expression on the pointer @item. */
 #define vec_count_leading(item, vec, condition)                             \

@@ -60,6 +60,10 @@ char *text_copy_plain(char *to, const char *text)
 
 void text_write_json(FILE *out, const char *text)
 {
+	if (!text) {
+		fputs("null", out);
+		return;
+	}
 	fputc('"', out);
 	while (*text) {
 		size_t length = printable_length(text);
@@ -74,4 +78,11 @@ void text_write_json(FILE *out, const char *text)
 		text += length ? length : 1;
 	}
 	fputc('"', out);
+}
+
+void text_write_member(FILE *out, const char *key, const char *text)
+{
+	fprintf(out, "\"%s\": ", key);
+	text_write_json(out, text);
+	fputs(", ", out);
 }

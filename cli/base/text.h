@@ -9,6 +9,7 @@
 #include "base/base.h"
 
 #define NUMBER_TEXT_SIZE 24
+#define BYTE_ORDER_MARK	 "\xef\xbb\xbf"
 
 /* Bytes at the start of @text that are printable UTF-8 and can be written as they are. */
 size_t text_plain_span(const char *text);
@@ -19,8 +20,11 @@ void text_write_plain(FILE *out, const char *text);
 /* The same into @to, which needs the size of @text. Returns the end of the copy. */
 char *text_copy_plain(char *to, const char *text);
 
-/* A quoted JSON string, also safe inside an HTML script element. */
+/* A quoted JSON string, also safe inside an HTML script element; null for NULL. */
 void text_write_json(FILE *out, const char *text);
+
+/* A member of a JSON object, and the comma after it. */
+void text_write_member(FILE *out, const char *key, const char *text);
 
 /*
  * For millions of numbers, where printf() would take most of the time. Pads on the left to @width,

@@ -3,17 +3,9 @@
 
 #include <dirent.h>
 #include <errno.h>
-#include <sys/stat.h>
 
-#include "base/file.h"
 #include "base/log.h"
-
-#define SOURCE_SIZE_MAX (64 << 20)
-
-struct source_file {
-	char *text; /* NULL if it cannot be read */
-	VEC(const char *) lines;
-};
+#include "base/source_file.h"
 
 typedef VEC(char *) path_list;
 
@@ -52,34 +44,6 @@ static int index_tree(struct finder *finder, const char *tree)
 	return 0;
 }
 
-static const struct source_file *load(struct finder *finder, const char *path)
-{
-	struct source_file *file = table_find(&finder->files, path, strlen(path));
-	struct stat status;
-
-	if (file)
-		return file;
-	file = table_add(&finder->files, path, strlen(path), sizeof(*file));
-	if (!stat(path, &status) && S_ISREG(status.st_mode) && status.st_size < SOURCE_SIZE_MAX)
-		file->text = file_read_text("%s", path);
-	for (const char *at = file->text; at; at = strchr(at, '\n') ? strchr(at, '\n') + 1 : NULL)
-		vec_push(&file->lines, at);
-	return file;
-}
-
-/* Without its indentation; NULL if the file is shorter. */
-static const char *find_line(const struct source_file *file, u32 number, size_t *length)
-{
-	const char *line;
-
-	if (!number || number > file->lines.count)
-		return NULL;
-	line = file->lines.items[number - 1];
-	line += strspn(line, " \t");
-	*length = strcspn(line, "\r\n");
-	return line;
-}
-
 /* 0 for a file that cannot be the site's. A kernel has hundreds of files called core.c. */
 static int rate(struct finder *finder, const struct site *site, const char *path)
 {
@@ -87,21 +51,21 @@ static int rate(struct finder *finder, const struct site *site, const char *path
 	const char *function = (strrchr(site->function, ':') ?: site->function - 1) + 1;
 	const struct source_file *file;
 	const char *line;
-	size_t length;
 
 	if (!site_is_in_file(site, path))
 		return 0;
-	file = load(finder, path);
-	line = find_line(file, site->line, &length);
+	file = source_files_get(&finder->files, path);
+	line = source_file_line(file, site->line);
 	if (!line)
 		return 0;
-	return 1 + !!memmem(line, length, word, strlen(word)) +
-	       2 * !!memmem(file->text, line + length - file->text, function, strlen(function));
+	return 1 + !!strstr(line, word) +
+	       2 * !!memmem(file->text, line + strlen(line) - file->text, function,
+			    strlen(function));
 }
 
 static const char *choose_file(struct finder *finder, const struct site *site)
 {
-	const char *name = path_name(site->file), *chosen = NULL;
+	const char *name = basename(site->file), *chosen = NULL;
 	const path_list *paths = table_find(&finder->namesakes, name, name_length(name));
 	int best = 0;
 
@@ -129,12 +93,6 @@ static enum hint hint_on_line(const char *line)
 
 static void finder_free(struct finder *finder)
 {
-	vec_for_each(value, &finder->files.values) {
-		struct source_file *file = *value;
-
-		free(file->text);
-		vec_free(&file->lines);
-	}
 	vec_for_each(value, &finder->namesakes.values) {
 		path_list *paths = *value;
 
@@ -142,7 +100,7 @@ static void finder_free(struct finder *finder)
 			free(*path);
 		vec_free(paths);
 	}
-	table_free(&finder->files);
+	source_files_free(&finder->files);
 	table_free(&finder->namesakes);
 }
 
@@ -152,21 +110,21 @@ int sites_find_lines(struct sites *sites, const char *tree)
 	int err;
 
 	vec_for_each(site, &sites->all)
-		table_get(&finder.namesakes, path_name(site->file),
-			  name_length(path_name(site->file)), sizeof(path_list));
+		table_get(&finder.namesakes, basename(site->file),
+			  name_length(basename(site->file)), sizeof(path_list));
 	err = tree ? index_tree(&finder, tree) : 0;
 	if (err)
 		log_error("--source takes a folder of source code; %s: %s", tree, strerror(-err));
 	vec_for_each(site, &sites->all) {
 		const char *path = choose_file(&finder, site);
-		size_t length;
-		const char *line =
-			path ? find_line(load(&finder, path), site->line, &length) : NULL;
+		const char *line = NULL;
 
+		if (path)
+			line = source_file_line(source_files_get(&finder.files, path), site->line);
 		if (!line)
 			continue;
 		site->path = table_intern(&sites->strings, path, strlen(path));
-		site->source = table_intern(&sites->strings, line, length);
+		site->source = table_intern(&sites->strings, line, strlen(line));
 		if (site->hint == HINT_UNKNOWN)
 			site->hint = hint_on_line(site->source);
 	}

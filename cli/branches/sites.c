@@ -4,12 +4,12 @@
 #include <fnmatch.h>
 #include <limits.h>
 
+#include "base/search.h"
+
 /* Percent of wrong outcomes. */
 #define FLIP_FROM	   80
 #define KEEP_UP_TO	   20
 #define WORTH_A_HINT_UP_TO 5
-
-#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
 const char *const hint_names[HINT_KINDS] = { "likely", "unlikely", "unknown", "none" };
 const char *const verdict_names[VERDICTS] = {
@@ -47,7 +47,7 @@ bool site_is_in_file(const struct site *site, const char *path)
 	const char *file = without_parents(site->file);
 
 	if (site_is_kernel(site))
-		return !strncmp(path_name(path), file, KERNEL_FILE_WIDTH);
+		return !strncmp(basename(path), file, KERNEL_FILE_WIDTH);
 	return path_ends_with(path, file) || path_ends_with(file, without_parents(path));
 }
 
@@ -67,11 +67,11 @@ void sites_add(struct sites *sites, const struct site *site)
 
 static int compare_but_folders(const struct site *a, const struct site *b)
 {
-	return strcmp(path_name(a->file), path_name(b->file)) ?:
-		       COMPARE(a->line, b->line)	      ?:
-		       COMPARE(a->hint, b->hint)	      ?:
-		       strcmp(a->function, b->function)	      ?:
-								strcmp(a->condition, b->condition);
+	return strcmp(basename(a->file), basename(b->file)) ?:
+		       ORDER(a->line, b->line)		    ?:
+		       ORDER(a->hint, b->hint)		    ?:
+		       strcmp(a->function, b->function)	    ?:
+							      strcmp(a->condition, b->condition);
 }
 
 /* Paths are compared from their ends, so that each comes just before those that end with it. */
@@ -84,7 +84,7 @@ static int compare_places(const void *left, const void *right)
 
 	while (!order && at_a && at_b)
 		order = (u8)file_a[--at_a] - (u8)file_b[--at_b];
-	return order ?: COMPARE(at_a, at_b) ?: strcmp(a->file, b->file);
+	return order ?: ORDER(at_a, at_b) ?: strcmp(a->file, b->file);
 }
 
 static s64 saturated_sum(s64 a, s64 b)
@@ -94,18 +94,12 @@ static s64 saturated_sum(s64 a, s64 b)
 	return __builtin_add_overflow(a, b, &sum) ? LLONG_MAX : sum;
 }
 
-static void sort(struct sites *sites, int (*compare)(const void *, const void *))
-{
-	if (sites->all.count)
-		qsort(sites->all.items, sites->all.count, sizeof(struct site), compare);
-}
-
 void sites_merge(struct sites *sites)
 {
 	struct site *last = NULL;
 	size_t kept = 0;
 
-	sort(sites, compare_places);
+	vec_sort(&sites->all, compare_places);
 	vec_for_each(site, &sites->all) {
 		if (last && !compare_but_folders(last, site) &&
 		    path_ends_with(site->file, without_parents(last->file))) {
@@ -138,7 +132,7 @@ static bool has_hint(const struct sites *sites, const struct site *site)
 {
 	for (const struct site *other = site; other-- > sites->all.items;) {
 		if (other->line != site->line ||
-		    strcmp(path_name(other->file), path_name(site->file)))
+		    strcmp(basename(other->file), basename(site->file)))
 			break;
 		if (other->hint != HINT_NONE && other->file == site->file)
 			return true;
@@ -172,12 +166,12 @@ void sites_judge(struct sites *sites, u64 min_runs)
 static int compare_outcomes(const void *left, const void *right)
 {
 	const struct site *a = left, *b = right;
-	int order = COMPARE(a->hint == HINT_NONE, b->hint == HINT_NONE);
+	int order = ORDER(a->hint == HINT_NONE, b->hint == HINT_NONE);
 
 	if (!order && a->hint != HINT_NONE)
-		order = COMPARE(b->incorrect, a->incorrect);
+		order = ORDER(b->incorrect, a->incorrect);
 	if (!order)
-		order = COMPARE(a->verdict, b->verdict) ?: COMPARE(site_runs(b), site_runs(a));
+		order = ORDER(a->verdict, b->verdict) ?: ORDER(site_runs(b), site_runs(a));
 	return order ?: compare_places(a, b);
 }
 
@@ -185,18 +179,18 @@ static int compare_outcomes(const void *left, const void *right)
 static int compare_samples(const void *left, const void *right)
 {
 	const struct site *a = left, *b = right;
-	int order = COMPARE(a->hint == HINT_NONE, b->hint == HINT_NONE);
+	int order = ORDER(a->hint == HINT_NONE, b->hint == HINT_NONE);
 
 	if (!order)
-		order = COMPARE(a->verdict >= VERDICT_KEEP, b->verdict >= VERDICT_KEEP);
+		order = ORDER(a->verdict >= VERDICT_KEEP, b->verdict >= VERDICT_KEEP);
 	if (!order)
-		order = COMPARE(b->line_share, a->line_share);
-	return order ?: COMPARE(b->function_share, a->function_share) ?: compare_outcomes(a, b);
+		order = ORDER(b->line_share, a->line_share);
+	return order ?: ORDER(b->function_share, a->function_share) ?: compare_outcomes(a, b);
 }
 
 void sites_rank(struct sites *sites, bool by_samples)
 {
-	sort(sites, by_samples ? compare_samples : compare_outcomes);
+	vec_sort(&sites->all, by_samples ? compare_samples : compare_outcomes);
 }
 
 void sites_free(struct sites *sites)

@@ -48,13 +48,6 @@ struct sites {
 	struct table strings;
 };
 
-static inline const char *path_name(const char *path)
-{
-	const char *slash = strrchr(path, '/');
-
-	return slash ? slash + 1 : path;
-}
-
 static inline bool site_is_kernel(const struct site *site)
 {
 	return !*site->condition;

@@ -5,11 +5,11 @@
 #include <errno.h>
 
 #include "base/log.h"
+#include "base/text.h"
 
 #define SIGNATURE	 "pmuctl-branches "
 #define VERSION		 "1"
 #define TRAILER		 "end"
-#define BYTE_ORDER_MARK	 "\xef\xbb\xbf"
 #define COUNT_DIGITS_MAX 18
 
 enum {

@@ -9,6 +9,7 @@
 
 #include "base/file.h"
 #include "base/log.h"
+#include "base/search.h"
 #include "base/text.h"
 #include "branches/kernel.h"
 #include "measure/clock.h"
@@ -63,7 +64,7 @@ static s64 for_each_buffer(const struct tracer *tracer, s64 (*visit)(const char 
 	for (size_t i = 0; i < folders.gl_pathc; i++) {
 		const char *folder = folders.gl_pathv[i];
 
-		sum += visit(folder, (int)strtol(path_name(folder) + strlen("cpu"), NULL, 10),
+		sum += visit(folder, (int)strtol(basename(folder) + strlen("cpu"), NULL, 10),
 			     context);
 	}
 	globfree(&folders);
@@ -178,9 +179,7 @@ static int compare_times(const void *left, const void *right)
 {
 	const struct traced *a = left, *b = right;
 
-	if (a->time != b->time)
-		return a->time < b->time ? -1 : 1;
-	return a->order < b->order ? -1 : 1;
+	return ORDER(a->time, b->time) ?: ORDER(a->order, b->order);
 }
 
 int tracer_finish(const struct tracer *tracer, FILE *out)
@@ -196,9 +195,7 @@ int tracer_finish(const struct tracer *tracer, FILE *out)
 	    set(tracer, "tracing_on", tracer->was_on ? "1" : "0"))
 		err = -EIO;
 
-	if (decoder.events.count)
-		qsort(decoder.events.items, decoder.events.count, sizeof(struct traced),
-		      compare_times);
+	vec_sort(&decoder.events, compare_times);
 	vec_for_each(event, &decoder.events) {
 		text_write_plain(out, event->text);
 		fputc('\n', out);

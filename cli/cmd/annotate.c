@@ -13,6 +13,7 @@ enum {
 	OPTION_PERCENT_LIMIT = OPTION_LONG_ONLY,
 	OPTION_NO_SOURCE,
 	OPTION_SOURCE_DIR,
+	OPTION_NO_PAGER,
 	OPTION_JSON,
 };
 
@@ -29,6 +30,7 @@ static const struct option_spec options[] = {
 	{ 'M', "disassembler-style", "STYLE", "x86 syntax: att or intel" },
 	{ OPTION_NO_SOURCE, "no-source", NULL, "show instructions alone" },
 	{ OPTION_SOURCE_DIR, "source-dir", "DIR", "where the source tree is now" },
+	{ OPTION_NO_PAGER, "no-pager", NULL, "do not page on a terminal" },
 	{ OPTION_JSON, "json", NULL, "write JSON" },
 	{ INPUT_IGNORED, "stdio2" },
 	{ INPUT_IGNORED, "source" },
@@ -64,10 +66,11 @@ static int take_option(void *context, int key, const char *value)
 	case OPTION_SOURCE_DIR:
 		layout->source_folder = value;
 		return 0;
+	case OPTION_NO_PAGER:
+		layout->no_pager = true;
+		return 0;
 	case OPTION_JSON:
 		layout->json = true;
-		return 0;
-	case 'l':
 		return 0;
 	default:
 		return input_take(&settings->input, key, value);
@@ -127,6 +130,6 @@ int cmd_annotate(int argc, char **argv)
 	if (settings.layout.percent_limit < 0 && !settings.input.filter.symbols.values.count)
 		settings.layout.percent_limit = DEFAULT_PERCENT_LIMIT;
 	err = annotate(&settings);
-	input_free(&settings.input);
+	filter_free(&settings.input.filter);
 	return err ? EXIT_FAILURE : EXIT_SUCCESS;
 }

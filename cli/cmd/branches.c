@@ -239,7 +239,6 @@ static int run_report(int argc, char **argv)
 	else
 		status = show_report(&settings, &sites) ? EXIT_FAILURE : EXIT_SUCCESS;
 	sites_free(&sites);
-	input_free(&settings.perf);
 	vec_free(&settings.inputs);
 	return status;
 }

@@ -66,8 +66,3 @@ int input_take(struct profile_options *options, int key, const char *value)
 		return 0;
 	}
 }
-
-void input_free(struct profile_options *options)
-{
-	filter_free(&options->filter);
-}

@@ -54,6 +54,4 @@ int input_take(struct profile_options *options, int key, const char *value);
 /* A percentage for @option; logs the cause and returns -EINVAL otherwise. */
 int input_percent(const char *option, const char *text, double *percent);
 
-void input_free(struct profile_options *options);
-
 #endif

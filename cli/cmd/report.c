@@ -352,6 +352,6 @@ int cmd_report(int argc, char **argv)
 		status = report(&settings) ? EXIT_FAILURE : EXIT_SUCCESS;
 	}
 	vec_free(&settings.layout.keys);
-	input_free(&settings.input);
+	filter_free(&settings.input.filter);
 	return status;
 }

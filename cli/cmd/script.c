@@ -174,6 +174,6 @@ int cmd_script(int argc, char **argv)
 			  word);
 	else
 		status = print_samples(&settings) ? EXIT_FAILURE : EXIT_SUCCESS;
-	input_free(&settings.input);
+	filter_free(&settings.input.filter);
 	return status;
 }

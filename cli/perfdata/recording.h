@@ -11,11 +11,6 @@
 
 #define NO_CPU UINT32_MAX
 
-struct bytes {
-	const u8 *data;
-	size_t size;
-};
-
 struct recorded_event {
 	struct perf_event_attr attr;
 	const char *name; /* NULL if the file has none; a profile fills it in */

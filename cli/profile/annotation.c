@@ -74,16 +74,12 @@ int annotation_read(struct annotation *annotation, struct profile *profile)
 
 	*annotation = (struct annotation){ .profile = profile };
 	err = profile_read(profile, count_sample, annotation);
-	if (!annotation->functions.values.count)
-		return err;
-
 	vec_for_each(function, &annotation->functions.values)
 		vec_push(&annotation->hottest, *function);
 	for (u32 event = 0; event < profile->totals.count; event++)
 		if (profile->totals.items[event].samples && weigh_event(annotation, event))
 			vec_push(&annotation->events, event);
-	qsort(annotation->hottest.items, annotation->hottest.count, sizeof(void *),
-	      compare_functions);
+	vec_sort(&annotation->hottest, compare_functions);
 	return err;
 }
 
@@ -170,9 +166,7 @@ const char *listing_build(struct listing *listing, const struct annotation *anno
 			add_to_line(listing, row, spare, column, spot);
 		spare += columns;
 	}
-	if (listing->lines.count)
-		qsort(listing->lines.items, listing->lines.count, sizeof(struct listing_row),
-		      compare_lines);
+	vec_sort(&listing->lines, compare_lines);
 	return NULL;
 }
 

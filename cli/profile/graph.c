@@ -36,8 +36,7 @@ static struct fork prune(struct fork fork, u64 min_period)
 		if (branch->weight.period >= min_period)
 			fork.branches.items[kept++] = *branch;
 	fork.branches.count = kept;
-	if (kept > 1)
-		qsort(fork.branches.items, kept, sizeof(struct branch), compare_branches);
+	vec_sort(&fork.branches, compare_branches);
 	return fork;
 }
 

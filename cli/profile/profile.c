@@ -33,8 +33,7 @@ static void follow_header(struct profile *profile)
 	setup->kernel_release = recording->kernel_release;
 	setup->arch = recording->arch;
 	setup->recorded_until = recording->modified;
-	setup->vdso_image.data = recording->vdso_image.data;
-	setup->vdso_image.size = recording->vdso_image.size;
+	setup->vdso_image = recording->vdso_image;
 
 	while (profile->totals.count < recording->events.count) {
 		struct recorded_event *event = recording->events.items[profile->totals.count];

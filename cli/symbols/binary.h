@@ -68,7 +68,7 @@ struct symbols {
 	const struct symbols_setup *setup;
 	struct table binaries;
 	struct table strings;
-	VEC(void *) buffers; /* that names and ELF handles point into */
+	VEC(void *) buffers; /* that names, ELF handles and carried point into */
 	struct binary *kernel;
 	struct table kallsyms_files;
 	VEC(struct symbol *) carried; /* the recording's own kernel functions, in order */

@@ -155,13 +155,6 @@ static int compare_ranges(const void *left, const void *right)
 	return ORDER(a->start, b->start) ?: ORDER(a->owner, b->owner);
 }
 
-static void sort_ranges(struct code_ranges *ranges)
-{
-	if (ranges->all.count)
-		qsort(ranges->all.items, ranges->all.count, sizeof(struct code_range),
-		      compare_ranges);
-}
-
 static const struct code_range *last_starting_by(const struct code_ranges *ranges, u64 address)
 {
 	size_t after = vec_count_leading(range, &ranges->all, range->start <= address);
@@ -181,7 +174,7 @@ static void read_units(struct debug_info *info)
 		if (dwarf_offdie(info->dwarf, offset + header_size, &unit.die) &&
 		    add_ranges(&info->unit_ranges, &unit.die, info->units.count))
 			vec_push(&info->units, unit);
-	sort_ranges(&info->unit_ranges);
+	vec_sort(&info->unit_ranges.all, compare_ranges);
 }
 
 struct unit *binary_find_unit(struct binary *binary, u64 position, u64 *address)
@@ -227,7 +220,7 @@ size_t unit_find_scope(struct unit *unit, u64 address)
 
 	if (!unit->scopes_read) {
 		read_scopes(unit, &unit->die, NO_SCOPE, 0);
-		sort_ranges(&unit->scope_ranges);
+		vec_sort(&unit->scope_ranges.all, compare_ranges);
 		unit->scopes_read = true;
 	}
 

@@ -113,9 +113,7 @@ static void keep_best(struct candidates *found, struct symbol_list *list)
 	struct symbol *unsized = NULL;
 	u64 covered = 0;
 
-	if (!found->all.count)
-		return;
-	qsort(found->all.items, found->all.count, sizeof(*previous), compare_candidates);
+	vec_sort(&found->all, compare_candidates);
 	vec_reserve(&list->all, found->all.count);
 	vec_for_each(next, &found->all) {
 		struct symbol *symbol;

@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
-#include "base/kallsyms.h"
+#include "base/text.h"
 #include "symbols/binary.h"
 
 /* A process in a container writes to its own /tmp, under the id that it has there. */

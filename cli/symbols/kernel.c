@@ -21,18 +21,27 @@ struct kallsyms_file {
 	const char *refusal;
 };
 
-static size_t count_carried_up_to(const struct symbols *symbols, u64 address)
-{
-	return vec_count_leading(symbol, &symbols->carried, (*symbol)->start <= address);
-}
-
 struct symbol *symbols_find_carried(struct symbols *symbols, u64 address)
 {
-	size_t after = count_carried_up_to(symbols, address);
+	size_t after = vec_count_leading(symbol, &symbols->carried, (*symbol)->start <= address);
 
 	if (after && address < symbols->carried.items[after - 1]->end)
 		return symbols->carried.items[after - 1];
 	return NULL;
+}
+
+/* A module can be loaded where another was, so a function replaces those that it overlaps. */
+static void carry(struct symbols *symbols, struct symbol symbol)
+{
+	typeof(symbols->carried) *all = &symbols->carried;
+	size_t first = vec_count_leading(old, all, (*old)->end <= symbol.start);
+	size_t after = vec_count_leading(old, all, (*old)->start < symbol.end);
+
+	vec_reserve(all, 1);
+	memmove(all->items + first + 1, all->items + after, (all->count - after) * sizeof(void *));
+	all->count = all->count + 1 - (after - first);
+	all->items[first] = *vec_push(&symbols->buffers, must_calloc(1, sizeof(symbol)));
+	*all->items[first] = symbol;
 }
 
 void symbols_add_kernel_text(struct symbols *symbols, const char *text, size_t size)
@@ -41,22 +50,11 @@ void symbols_add_kernel_text(struct symbols *symbols, const char *text, size_t s
 
 	vec_push(&symbols->buffers, rest);
 	while (rest) {
-		struct symbol symbol = { 0 }, **place;
 		char *field = strsep(&rest, "\n");
-		size_t index;
+		u64 start = strtoull(field, &field, 16), end = start + strtoull(field, &field, 16);
 
-		symbol.start = strtoull(field, &field, 16);
-		symbol.end = symbol.start + strtoull(field, &field, 16);
-		symbol.linker_name = field + 1;
-		if (*field != ' ')
-			continue;
-
-		index = count_carried_up_to(symbols, symbol.start);
-		vec_reserve(&symbols->carried, 1);
-		place = &symbols->carried.items[index];
-		memmove(place + 1, place, (symbols->carried.count++ - index) * sizeof(void *));
-		*place = must_calloc(1, sizeof(symbol));
-		**place = symbol;
+		if (*field == ' ' && start < end)
+			carry(symbols, (struct symbol){ start, end, field + 1 });
 	}
 }
 
@@ -261,7 +259,5 @@ void symbols_free_kernel(struct symbols *symbols)
 		table_free(&file->parts);
 	}
 	table_free(&symbols->kallsyms_files);
-	vec_for_each(symbol, &symbols->carried)
-		free(*symbol);
 	vec_free(&symbols->carried);
 }

@@ -57,10 +57,7 @@ void symbols_warn_missing(struct symbols *symbols)
 		if (shortfall.binary)
 			vec_push(&all, shortfall);
 	}
-	if (!all.count)
-		return;
-
-	qsort(all.items, all.count, sizeof(*all.items), compare_shortfalls);
+	vec_sort(&all, compare_shortfalls);
 	for (size_t i = 0; i < MIN(all.count, WARNINGS_MAX); i++)
 		log_warning("%s %s:\n%s", all.items[i].what, binary_path(all.items[i].binary),
 			    all.items[i].why);

@@ -9,6 +9,7 @@
 struct source_texts {
 	const char *folder; /* where to look first, or NULL */
 	struct table files;
+	struct table found; /* one of those or NULL, by the recorded path */
 	const char *first_missing;
 };
 

@@ -13,11 +13,6 @@
 struct symbols;
 struct binary;
 
-struct symbols_blob {
-	const void *data;
-	size_t size;
-};
-
 /* Zero or NULL where not known. Read at each binary's first look-up, so it can be filled late. */
 struct symbols_setup {
 	/* From the command line. */
@@ -26,7 +21,7 @@ struct symbols_setup {
 
 	/* From the recording. */
 	const char *hostname, *kernel_release, *arch;
-	struct symbols_blob vdso_image;
+	struct bytes vdso_image;
 	struct timespec recorded_until; /* its file's modification time */
 };
 

@@ -119,11 +119,8 @@ static void print_text(struct printer *printer)
 
 static void print_json_text(const char *key, const char *text)
 {
-	if (!text)
-		return;
-	printf("\"%s\": ", key);
-	text_write_json(stdout, text);
-	fputs(", ", stdout);
+	if (text)
+		text_write_member(stdout, key, text);
 }
 
 static void print_json_sums(const struct printer *printer, const struct weight *sums)
@@ -191,6 +188,8 @@ size_t annotate_print(const struct annotation *annotation, const struct annotate
 	terminal_open(&printer.out);
 	if (layout->json)
 		start_json(&printer);
+	else if (!layout->no_pager)
+		terminal_start_pager(&printer.out);
 	vec_for_each(each, &annotation->hottest) {
 		struct sampled_function *function = *each;
 		const char *failure;
@@ -212,6 +211,7 @@ size_t annotate_print(const struct annotation *annotation, const struct annotate
 	}
 	if (layout->json)
 		puts("]}");
+	terminal_end_pager(&printer.out);
 
 	if (printer.sources.first_missing)
 		log_note(

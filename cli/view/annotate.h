@@ -8,7 +8,7 @@
 
 struct annotate_layout {
 	double percent_limit;
-	bool json, show_samples, hide_source, intel_syntax;
+	bool json, show_samples, hide_source, intel_syntax, no_pager;
 	const char *source_folder;
 };
 

@@ -42,8 +42,6 @@ static void print_source(struct terminal *out, const struct site *site)
 	const char *text = site->source ?: site->condition;
 	char *shown = must_strndup(text, SOURCE_MAX);
 
-	for (char *tab = shown; (tab = strchr(tab, '\t'));)
-		*tab = ' ';
 	if (*shown) {
 		terminal_text(out, "    | ");
 		terminal_text(out, shown);
@@ -135,10 +133,7 @@ void branches_print_text(const struct sites *sites, const char *event, u64 limit
 static void print_member(const char *name, const char *text)
 {
 	printf(", \"%s\": ", name);
-	if (text)
-		text_write_json(stdout, text);
-	else
-		fputs("null", stdout);
+	text_write_json(stdout, text);
 }
 
 static void print_json_site(const struct site *site, bool shares)

@@ -73,11 +73,8 @@ void header_print_text(const struct profile *profile)
 static void print_member(const char *label, const char *key, const char *value)
 {
 	(void)label;
-	if (!value)
-		return;
-	printf("\"%s\": ", key);
-	text_write_json(stdout, value);
-	fputs(", ", stdout);
+	if (value)
+		text_write_member(stdout, key, value);
 }
 
 void header_print_json(const struct profile *profile)

@@ -2,22 +2,12 @@
 #include "base/text.h"
 #include "view/report.h"
 
-static void print_text_field(const char *name, const char *text)
-{
-	printf("\"%s\": ", name);
-	if (text)
-		text_write_json(stdout, text);
-	else
-		fputs("null", stdout);
-	fputs(", ", stdout);
-}
-
 static void print_source(const struct frame *frame)
 {
 	char *line = must_format("%s:%u", frame->file ? basename(frame->file) : "??", frame->line);
 
-	print_text_field("srcline", line);
-	print_text_field("file", frame->file);
+	text_write_member(stdout, "srcline", line);
+	text_write_member(stdout, "file", frame->file);
 	printf("\"line\": %u, ", frame->line);
 	free(line);
 }
@@ -28,7 +18,7 @@ static void print_key(const struct row_key *row, enum sort_key key)
 
 	switch (key) {
 	case SORT_COMM:
-		print_text_field("comm", row->origin.comm);
+		text_write_member(stdout, "comm", row->origin.comm);
 		break;
 	case SORT_PID:
 		printf("\"pid\": %d, ", (int)row->origin.pid);
@@ -40,10 +30,10 @@ static void print_key(const struct row_key *row, enum sort_key key)
 		printf("\"cpu\": %d, ", (int)row->origin.cpu);
 		break;
 	case SORT_DSO:
-		print_text_field("dso", row->frame.dso);
+		text_write_member(stdout, "dso", row->frame.dso);
 		break;
 	case SORT_SYMBOL:
-		print_text_field("symbol", frame_name(&row->frame, spare));
+		text_write_member(stdout, "symbol", frame_name(&row->frame, spare));
 		if (row->frame.inlined)
 			fputs("\"inlined\": true, ", stdout);
 		break;
@@ -73,7 +63,7 @@ static void print_event(const struct rows *rows, const struct report_layout *lay
 	const char *separator = "\n    ";
 
 	putchar('{');
-	print_text_field("name", event->name);
+	text_write_member(stdout, "name", event->name);
 	printf("\"samples\": %llu, \"period\": %llu, ", taken.samples, taken.period);
 	printf("\"total_samples\": %llu, \"total_period\": %llu, \"rows\": [", all.samples,
 	       all.period);

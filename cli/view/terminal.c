@@ -48,6 +48,10 @@ void terminal_start_pager(struct terminal *out)
 	signal(SIGINT, SIG_IGN);
 	out->unpaged_stdout = dup(STDOUT_FILENO);
 	dup2(fileno(out->pager), STDOUT_FILENO);
+	/* A message would otherwise be drawn over. */
+	out->unpaged_stderr = dup(STDERR_FILENO);
+	if (isatty(STDERR_FILENO))
+		dup2(STDOUT_FILENO, STDERR_FILENO);
 }
 
 void terminal_end_pager(struct terminal *out)
@@ -56,7 +60,9 @@ void terminal_end_pager(struct terminal *out)
 		return;
 	fflush(stdout);
 	dup2(out->unpaged_stdout, STDOUT_FILENO);
+	dup2(out->unpaged_stderr, STDERR_FILENO);
 	close(out->unpaged_stdout);
+	close(out->unpaged_stderr);
 	pclose(out->pager);
 	signal(SIGINT, SIG_DFL);
 }

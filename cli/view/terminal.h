@@ -20,7 +20,7 @@ struct terminal {
 	size_t width; /* SIZE_MAX if it is no terminal */
 	size_t column, cell_end;
 	FILE *pager;
-	int unpaged_stdout;
+	int unpaged_stdout, unpaged_stderr;
 };
 
 void terminal_open(struct terminal *out);

@@ -190,3 +190,26 @@ def test_forks_do_not_multiply_mappings(read):
     file.add(file.sample(5999 << 12, time=10**6, pid=2), file.sample(5998 << 12, 10**6, pid=2))
     report, _ = read(file.as_file(), "--sort", "dso", preexec_fn=limit_memory(32))
     assert {row["dso"] for row in report["events"][0]["rows"]} == {"a", "[unknown]"}
+
+
+def test_a_long_pipe_that_marks_no_rounds_is_read_in_order_and_in_bounded_memory():
+    file = Recording(Event("a", pf.USUAL | pf.RAW))
+    with subprocess.Popen([PMUCTL, "report", "--json", "-i", "-"], stdin=subprocess.PIPE,
+                          stdout=subprocess.PIPE, preexec_fn=limit_memory(200)) as child:
+        child.stdin.write(file.as_pipe())
+        for time in range(2, 12002, 2):
+            child.stdin.write(file.sample(1, time, raw=bytes(50004)))
+            if time == 11000:
+                child.stdin.write(file.comm("late", time=10001))
+        rows = json.loads(child.communicate()[0])["events"][0]["rows"]
+    assert [(row["comm"], row["samples"]) for row in rows] == [(":1", 5000), ("late", 1000)]
+
+
+def test_a_later_kernel_function_replaces_those_that_it_overlaps(read):
+    file = Recording()
+    file.add(file.kernel("first", "gone", "gone_too", "last"),
+             file.note(1, f"{pf.KERNEL_START + 0x180:x} 100 new\n"))
+    file.add(*[file.sample(pf.KERNEL_START + at, period=9 - n, mode=pf.KERNEL)
+               for n, at in enumerate([0xff, 0x210, 0x300, 0x100])])
+    assert [row["symbol"] for row in read(file.as_file())[0]["events"][0]["rows"]] == [
+        "first", "new", "last", f"{pf.KERNEL_START + 0x100:#x}"]

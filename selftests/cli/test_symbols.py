@@ -4,6 +4,7 @@ import json
 import os
 import random
 import re
+import resource
 import shutil
 import subprocess
 
@@ -11,6 +12,7 @@ import pytest
 
 from elf_files import (BASE, PMUCTL, PREFIXES, SOURCES, Scene, addresses, build, build_id, line_of,
                        names, record, rooted_at_home, run)
+from perf_file import CALLCHAIN, USUAL, Event
 
 FUNCTIONS = ["leaf", "recurse", "main"]
 UNNAMED = [None] * len(FUNCTIONS)
@@ -207,6 +209,45 @@ def test_without_a_build_id_inode_age_and_host_decide(report, original, tmp_path
     os.utime(app, ns=(0, recorded + 10**6))
     result = report(None)
     assert names(result) == UNNAMED and "has changed" in result.stderr
+
+
+def test_without_a_build_id_a_given_file_must_fit_its_mapping(report, original, tmp_path):
+    put(original, tmp_path / "app")
+    scene = scene_of(original, "/app", inode=0)
+    result = report(scene, "--symfs", ".")
+    assert names(result) == FUNCTIONS and "may be from another build" in result.stderr
+    build(tmp_path / "app", "-falign-functions=4096")
+    result = report(scene, "--symfs", ".")
+    assert names(result) == UNNAMED and "another size" in result.stderr
+
+
+def test_a_recording_of_no_known_machine_borrows_no_local_file(report, original):
+    scene = scene_of(original, inode=0)
+    scene.features = dict
+    result = report(scene)
+    assert names(result) == UNNAMED and "no build id" in result.stderr
+
+
+def test_a_binary_that_memory_cannot_hold_is_not_called_another_build(report, original, tmp_path):
+    def limit():
+        resource.setrlimit(resource.RLIMIT_AS, (100 << 20,) * 2)
+    scene = scene_of(original, put(original, tmp_path / "app"))
+    assert names(report(scene, preexec_fn=limit)) == FUNCTIONS
+    os.truncate(tmp_path / "app", 200 << 20)
+    assert "out of memory" in report(scene, preexec_fn=limit, status=1).stderr
+
+
+def test_the_deepest_stack_of_inlined_calls(pmuctl, tmp_path):
+    inline = "static inline __attribute__((always_inline)) void"
+    (tmp_path / "a.c").write_text(f'{inline} f0(void) {{ asm volatile("here: nop; nop"); }}' +
+                                  "".join(f"{inline} f{n + 1}(void) {{ f{n}(); }}\n"
+                                          for n in range(99)) + "int main(void) { f99(); }")
+    app = build(tmp_path / "app", source=tmp_path / "a.c")
+    scene, place = Scene(Event(sample_type=USUAL | CALLCHAIN)).load(app), addresses(app)["here"] + 1
+    scene.hit(place, chain=[BASE + place] * 2000).save(tmp_path)
+    frames = pmuctl("report", "--folded").stdout.split()[0].split(";")
+    assert frames.count("main") == 1024 and 3072 < len(frames) <= 4096
+    assert pmuctl("report").stdout.count("100.00% main") > 1000
 
 
 def test_two_builds_at_one_path(report, original, rebuilt, tmp_path):

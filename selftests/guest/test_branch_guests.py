@@ -87,6 +87,11 @@ def test_the_kernel_counts_only_the_commands_time(kernel):
         assert runs and max(runs) == count
 
 
+def test_reading_the_kernels_table_is_not_counted(kernel):
+    found = [site for site in sites(kernel, "1000") if site["file"] in ("vsprintf.c", "rbtree.c")]
+    assert found and max(site["correct"] + site["incorrect"] for site in found) < 1000
+
+
 def test_the_kernels_own_table_is_read_whole(kernel):
     rows = [line.split() for line in kernel.section("table").stdout.splitlines()[2:]]
     found = sites(kernel, "from-table")
