@@ -11,6 +11,7 @@
 #define VERSION		 "1"
 #define TRAILER		 "end"
 #define COUNT_DIGITS_MAX 18
+#define INPUT_SIZE_MAX	 (256 << 20)
 
 enum {
 	KIND,
@@ -143,24 +144,30 @@ int store_read(const char *path, enum hint headless, struct sites *sites)
 {
 	FILE *in = strcmp(path, "-") ? fopen(path, "re") : stdin;
 	const char *name = in == stdin ? "standard input" : path;
-	size_t capacity = 0;
-	char *text = NULL;
-	ssize_t length = in ? getdelim(&text, &capacity, '\0', in) : -1;
+	VEC(char) text = { 0 };
 	int err = -EBADMSG;
 
-	if (length < 0 && (!in || !feof(in)))
+	while (in && !feof(in) && !ferror(in) && text.count <= INPUT_SIZE_MAX) {
+		vec_reserve(&text, BUFSIZ);
+		text.count += fread(text.items + text.count, 1, BUFSIZ, in);
+	}
+	vec_push(&text, '\0');
+	if (!in || ferror(in))
 		log_error("cannot read %s: %s%s", name, strerror(errno),
 			  errno == ENOENT ? "; 'pmuctl branches record' makes a recording" : "");
-	else if (length < 0)
+	else if (text.count == 1)
 		log_error("%s is empty", name);
-	else if (!strncmp(text, "PERFILE2", strlen("PERFILE2")))
+	else if (!strncmp(text.items, "PERFILE2", strlen("PERFILE2")))
 		log_error("%s has samples, not branch counts; give it with --perf", name);
-	else if (!text[length - 1])
+	else if (strlen(text.items) + 1 < text.count)
 		log_error("%s is binary or UTF-16; save a table as UTF-8 text", name);
+	else if (!feof(in))
+		log_error("%s is over %d MB; give its parts as separate files", name,
+			  INPUT_SIZE_MAX >> 20);
 	else
-		err = parse(name, text, headless, sites);
+		err = parse(name, text.items, headless, sites);
 	if (in && in != stdin)
 		fclose(in);
-	free(text);
+	vec_free(&text);
 	return err;
 }

@@ -92,10 +92,11 @@ static const struct command_spec command = {
 static int print_annotation(const struct annotation *annotation, const struct settings *settings)
 {
 	if (!annotation->hottest.count) {
-		log_error("%s has no samples in %s; pmuctl report lists those that have some",
-			  annotation->profile->recording.path,
-			  settings->input.filter.symbols.values.count ? "a function of that name" :
-									"a known function");
+		log_error(
+			"%s has no samples in %s; 'pmuctl report --no-inline' lists those with some",
+			annotation->profile->recording.path,
+			settings->input.filter.symbols.values.count ? "a function of that name" :
+								      "a known function");
 		return -ENOENT;
 	}
 	if (annotation->hottest.items[0]->share < settings->layout.percent_limit) {

@@ -296,7 +296,8 @@ static void seek_file(struct search *search)
 
 	if (symfs) {
 		try_path(search, path_of(search, "%s%s", symfs, path), PLACE_GIVEN);
-		try_path(search, path_of(search, "%s/%s", symfs, file), PLACE_GUESSED);
+		try_path(search, path_of(search, "%s/%s", symfs, file),
+			 search->id.size ? PLACE_GUESSED : PLACE_GIVEN);
 	}
 	if (path[0] == '/')
 		try_path(search, path, PLACE_RECORDED);
@@ -325,9 +326,8 @@ static const char *describe_absence(struct search *search)
 		return path_of(search, "its vmlinux was not found%s.\nName it with --vmlinux.",
 			       build);
 	return path_of(search,
-		       "%s.\nPut the recorded file%s\n"
-		       "at its path under a folder, and name that with --symfs.",
-		       search->refusal ?: "the file was not found", build);
+		       "%s.\nPut the recorded file%s%sin a folder, and name that with --symfs.",
+		       search->refusal ?: "the file was not found", build, *build ? "\n" : " ");
 }
 
 Elf *binary_code_file(struct binary *binary)

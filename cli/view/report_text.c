@@ -253,6 +253,8 @@ static void print_branch(struct sheet *sheet, const struct branch *branch, const
 	terminal_percent(out, 0, report_percent(branch->weight.period, base));
 	terminal_text(out, " ");
 	terminal_text(out, frame_name(branch->frame, sheet->spare));
+	if (!branch->frame->name)
+		terminal_format(out, " (%s)", branch->frame->dso);
 	if (branch->frame->file) {
 		terminal_text(out, " ");
 		terminal_text(out, format_line(branch->frame, sheet->spare));

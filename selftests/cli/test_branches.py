@@ -126,6 +126,11 @@ def test_bad_usage(pmuctl, arguments):
     assert pmuctl("branches", *arguments.split(), status=2).stderr
 
 
+def test_endless_input_is_refused(pmuctl):
+    with subprocess.Popen(["yes", "1 2 66 f a.c 4"], stdout=subprocess.PIPE) as rows:
+        assert "256 MB" in pmuctl("branches", "report", "-", stdin=rows.stdout, status=1).stderr
+
+
 def test_threshold(pmuctl):
     def run(text, limit, status):
         return pmuctl("branches", "report", "-", "--fail-above", limit, input=text,

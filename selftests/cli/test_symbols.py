@@ -213,7 +213,7 @@ def test_without_a_build_id_inode_age_and_host_decide(report, original, tmp_path
 
 def test_without_a_build_id_a_given_file_must_fit_its_mapping(report, original, tmp_path):
     put(original, tmp_path / "app")
-    scene = scene_of(original, "/app", inode=0)
+    scene = scene_of(original, "/opt/app", inode=0)
     result = report(scene, "--symfs", ".")
     assert names(result) == FUNCTIONS and "may be from another build" in result.stderr
     build(tmp_path / "app", "-falign-functions=4096")
