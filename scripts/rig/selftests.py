@@ -58,7 +58,7 @@ def _main() -> int:
     path = options.output or Path(f"{BUNDLE}-{options.board}.tar.gz")
     bundle(TARGETS[options.board], path)
     print(f"Copy {path} to the board, and there, as root with the driver loaded:\n"
-          f"  tar xzf {shlex.quote(path.name)} && {BUNDLE}/run")
+          f"  gzip -dc {shlex.quote(path.name)} | tar xf - && {BUNDLE}/run")
     return 0
 
 

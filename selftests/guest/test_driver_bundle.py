@@ -7,7 +7,7 @@ import pytest
 from rig.host import ROOT, run
 
 UNPACK = """
-tar xzf pmuctl-selftests-*.tar.gz
+gzip -dc pmuctl-selftests-*.tar.gz | tar xf -
 cd pmuctl-selftests
 """
 
@@ -29,7 +29,6 @@ def board(request, module_vm):
     script = f"""{UNPACK}
         section all; ./run || echo "status $?"
         section wrong-driver; ./run --mainline || echo "status $?"
-        section user; su nobody -c ./run || echo "status $?"
         {BROKEN_TESTS}
         section broken; ./run || echo "status $?"
     """
@@ -52,8 +51,11 @@ def test_failures_are_counted_and_quoted(board):
     assert report.endswith("1 passed, 2 failed, 0 skipped\nstatus 1\n")
 
 
-@pytest.mark.parametrize("section, cure", [("wrong-driver", "leave --mainline out"),
-                                           ("user", "as root")])
-def test_a_wrong_start_names_the_cure(board, section, cure):
-    assert cure in board.section(section).stderr
-    assert board.section(section).stdout == "status 2\n"
+def test_the_wrong_driver_is_named(board):
+    assert "leave --mainline out" in board.section("wrong-driver").stderr
+    assert board.section("wrong-driver").stdout == "status 2\n"
+
+
+def test_an_ordinary_user_is_told_to_be_root(vm):
+    result = vm("arm64", "su nobody -c ./run", status=2, add=[ROOT / "selftests/drivers/run"])
+    assert "as root" in result.stderr
