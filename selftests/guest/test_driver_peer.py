@@ -34,10 +34,15 @@ for level in p pp P; do
     perf evlist -v -i data
     perf report -i data --stdio -q -n --sort sym
 done
+"""
+
+# With its input at an end, perf top would redraw without a pause.
+PERF_TOP = """
 section top
-tools/spinner 20000000 &
-(sleep 4; echo q) | perf top --stdio -d 1 -F 200 -e cycles:u
-wait
+tools/spinner 1000000000 &
+renice -n 19 -p $!
+sleep 9 | timeout -s INT 8 perf top --stdio -d 1 -F 200 -e cycles:u || true
+kill $!
 """
 
 
@@ -48,7 +53,7 @@ def pair(name, script, **options):
             for target in ("arm64", "arm64-mainline")]
 
 
-ONE_CPU = pair("a57", SYSFS + RANDOM_COUNTS)
+ONE_CPU = pair("a57", SYSFS + RANDOM_COUNTS + PERF_TOP)
 PMUV3P5 = pair("pmuv3p5", SYSFS + RANDOM_COUNTS, cpu="max")
 TWO_CPUS = pair("two-cpus", SYSFS + STOCK_PERF, smp=2)
 
@@ -96,7 +101,7 @@ def test_precise_modifiers_are_taken_alike(level):
         assert int(re.search(r"(\d+) +\[\.\] spin$", output, re.M)[1]) == pytest.approx(200, abs=4)
 
 
-@each_driver
+@pytest.mark.parametrize("boot", ONE_CPU, ids=["ours", "mainline"])
 def test_perf_top_shows_the_hot_function(boot):
     output = boot.output("top")
     assert "cycles:u" in output

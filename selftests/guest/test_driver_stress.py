@@ -46,8 +46,8 @@ else:
              four_cpus("arm64", "arm64", BOTH),
              four_cpus("arm64-6.1-spi", "arm64-6.1", BOTH, boards.per_cpu_spis),
              four_cpus("arm64-timer", "arm64", BOTH, module_args=["force_timer=1"]),
-             four_cpus("builtin-nmi-spi", "arm64-builtin", BOTH, boards.per_cpu_spis,
-                       append=["irqchip.gicv3_pseudo_nmi=1"]),
+             four_cpus("builtin-nmi-spi", "arm64-builtin", [Run("armv8_power", "hotplug"), *STRESS],
+                       boards.per_cpu_spis, icount=0, append=["irqchip.gicv3_pseudo_nmi=1"]),
              # Without -icount the CPUs are host threads, and really run at the same time.
              four_cpus("builtin-parallel", "arm64-builtin", STRESS, icount="off")]
 

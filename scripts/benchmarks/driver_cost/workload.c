@@ -13,7 +13,8 @@
 
 #include "helpers.h"
 
-#define MARK(opcode) __asm__ volatile(".4byte %c0" : : "i"(opcode) : "memory")
+#define EMIT(opcode) __asm__ volatile(".4byte " #opcode : : : "memory")
+#define MARK(opcode) EMIT(opcode)
 
 #define LOOPS	 2000000
 #define PERIOD	 200000
