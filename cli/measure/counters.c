@@ -34,19 +34,28 @@ static bool is_denied(int error)
 	return error == -EACCES || error == -EPERM;
 }
 
+/* Newer kernels want privilege for a call chain's kernel part, even on a user-only event. */
+static int open_attr(struct perf_event_attr *attr, int tid, int cpu, int group)
+{
+	if (attr->exclude_kernel && attr->sample_type & PERF_SAMPLE_CALLCHAIN)
+		attr->exclude_callchain_kernel = 1;
+	return event_attr_open(attr, tid, cpu, group);
+}
+
 static int open_adapting(struct counters *counters, struct event *event, pid_t tid, int cpu,
 			 int group)
 {
 	struct perf_event_attr *attr = &event->attr, user_only;
-	int fd = event_attr_open(attr, tid, cpu, group);
+	int fd = open_attr(attr, tid, cpu, group);
 
 	if (is_denied(fd) && !attr->exclude_kernel && !event->chose_modes) {
 		user_only = *attr;
 		user_only.exclude_kernel = user_only.exclude_hv = 1;
-		fd = event_attr_open(&user_only, tid, cpu, group);
+		fd = open_attr(&user_only, tid, cpu, group);
 		if (is_denied(fd))
 			return fd;
 		event_restrict_to_user(event);
+		*attr = user_only;
 		counters->restricted = true;
 	}
 	while (error_means_unsupported(fd) && event->most_precise && attr->precise_ip) {

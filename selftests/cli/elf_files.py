@@ -47,8 +47,8 @@ def line_of(text, source=CALLS):
 
 def record(recorder, path, *arguments, **options):
     """Really samples a command, on cpu-clock."""
-    quick = ["--no-bpf-event", "--no-buildid-cache"] if recorder == "perf" else []
-    result = subprocess.run([recorder, "record", *quick, "-e", "cpu-clock:u", "-o", path,
+    extra = ["--no-bpf-event", "--no-buildid-cache", "--user-callchains"] * (recorder == "perf")
+    result = subprocess.run([recorder, "record", *extra, "-e", "cpu-clock:u", "-o", path,
                              *map(str, arguments)], capture_output=True, text=True, check=False,
                             timeout=120, **options)
     if result.returncode and "perf_event_paranoid" in result.stderr:

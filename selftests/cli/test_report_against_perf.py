@@ -22,6 +22,7 @@ from collections import Counter
 import pytest
 
 from benchmarks._programs import PROGRAMS
+from measuring import PRIVILEGED
 
 pytestmark = pytest.mark.skipif(not shutil.which("perf"), reason="perf is not installed")
 
@@ -48,6 +49,8 @@ def recorded(request, tmp_path_factory):
         perf(folder, "record", "--no-bpf-event", "-o", "probe.data", "-e", "cpu-clock", "true")
     except subprocess.CalledProcessError as error:
         pytest.skip(f"perf cannot record here: {error.stderr}")
+    if "-g" in options and not PRIVILEGED:
+        options.append("--user-callchains")
     perf(folder, "record", "--no-bpf-event", "-F", "5000", "-o", "perf.data", *options, "--",
          *PROGRAMS[program](0.5))
     return folder
