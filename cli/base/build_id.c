@@ -54,24 +54,15 @@ struct build_id build_id_of_elf(Elf *elf)
 	return id;
 }
 
-static struct build_id read_and_close(Elf *elf)
+struct build_id build_id_of_file(const char *path)
 {
+	Elf *elf = elf_open_file(path);
 	struct build_id id = { 0 };
 
 	if (elf)
 		id = build_id_of_elf(elf);
 	elf_end(elf);
 	return id;
-}
-
-struct build_id build_id_of_file(const char *path)
-{
-	return read_and_close(elf_open_file(path));
-}
-
-struct build_id build_id_of_image(const void *image, size_t size)
-{
-	return read_and_close(elf_open_image(image, size));
 }
 
 struct build_id build_id_of_kernel(const char *module)

@@ -18,7 +18,6 @@ struct build_id {
 
 struct build_id build_id_of_elf(Elf *elf);
 struct build_id build_id_of_file(const char *path);
-struct build_id build_id_of_image(const void *image, size_t size);
 
 /* Of the running kernel, or of its loaded @module unless that is NULL. */
 struct build_id build_id_of_kernel(const char *module);

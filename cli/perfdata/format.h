@@ -53,10 +53,8 @@ enum perf_feature {
 	PERF_FEATURE_PMU_MAPPINGS = 16, /* u32 count; for each: u32 type, name */
 	PERF_FEATURE_GROUP_DESC = 17,	/* u32 count; for each: name, u32 leader, u32 members */
 	PERF_FEATURE_SAMPLE_TIME = 21,	/* u64 first, u64 last */
-	PERF_FEATURE_CLOCKID = 23,
 	PERF_FEATURE_DIR_FORMAT = 24,
 	PERF_FEATURE_COMPRESSED = 27, /* perf_compression */
-	PERF_FEATURE_CLOCK_DATA = 29,
 };
 
 /* Records that the recorder writes itself. None has the sample_id trailer. */
@@ -66,13 +64,11 @@ enum perf_user_record {
 	PERF_RECORD_HEADER_TRACING_DATA = 66, /* u32 size of the data that follows the record */
 	PERF_RECORD_HEADER_BUILD_ID = 67,
 	PERF_RECORD_FINISHED_ROUND = 68,
-	PERF_RECORD_ID_INDEX = 69, /* u64 count, perf_id_index_entry */
-	PERF_RECORD_AUXTRACE = 71, /* u64 size of the data that follows the record */
-	PERF_RECORD_EVENT_UPDATE = 78,
+	PERF_RECORD_AUXTRACE = 71,	 /* u64 size of the data that follows the record */
+	PERF_RECORD_EVENT_UPDATE = 78,	 /* u64 what, u64 id, the new value */
 	PERF_RECORD_HEADER_FEATURE = 80, /* u64 feature, then as in a file */
 	PERF_RECORD_COMPRESSED = 81,	 /* a piece of one zstd stream of records */
-	PERF_RECORD_FINISHED_INIT = 82,
-	PERF_RECORD_COMPRESSED2 = 83, /* u64 size, such a piece, padding to 8 bytes */
+	PERF_RECORD_COMPRESSED2 = 83,	 /* u64 size, such a piece, padding to 8 bytes */
 };
 
 struct perf_compression {
@@ -83,21 +79,7 @@ struct perf_compression {
 	u32 mmap_len; /* perf decompresses each record into a buffer of this size */
 };
 
-struct perf_id_index_entry {
-	u64 id;
-	u64 index;
-	u64 cpu;
-	u64 tid;
-};
-
 #define PERF_EVENT_UPDATE_NAME 2
-
-struct perf_record_event_update {
-	struct perf_event_header header;
-	u64 type;
-	u64 id;
-	char name[];
-};
 
 /* In header.misc: build_id_size is set. Without it the id is padded with zeroes to 20 bytes. */
 #define PERF_RECORD_MISC_BUILD_ID_SIZE (1 << 15)
@@ -145,39 +127,10 @@ struct perf_record_comm {
 	char comm[];
 };
 
-/* PERF_RECORD_FORK and PERF_RECORD_EXIT */
-struct perf_record_task {
-	struct perf_event_header header;
-	u32 pid, ppid;
-	u32 tid, ptid;
-	u64 time;
-};
-
 struct perf_record_lost {
 	struct perf_event_header header;
 	u64 id;
 	u64 lost;
-};
-
-struct perf_record_lost_samples {
-	struct perf_event_header header;
-	u64 lost;
-};
-
-struct perf_record_throttle {
-	struct perf_event_header header;
-	u64 time;
-	u64 id;
-	u64 stream_id;
-};
-
-struct perf_record_ksymbol {
-	struct perf_event_header header;
-	u64 address;
-	u32 length;
-	u16 type;
-	u16 flags;
-	char name[];
 };
 
 #endif
