@@ -485,6 +485,8 @@ PMU_BRANCH_SLOW void pmu_branch_start(void)
 
 	if (!path && !PMU_BRANCH_PEEK(pmu_branch_state.asked_ancestors) &&
 	    !pmu_branch_getauxval(PMU_BRANCH_AT_SECURE)) {
+		/* Set first, since a program's own syscall() can have hints. */
+		PMU_BRANCH_STORE(pmu_branch_state.asked_ancestors, 1);
 		path = pmu_branch_ask_ancestors(found);
 		PMU_BRANCH_STORE(pmu_branch_state.asked_ancestors, !path);
 	}
