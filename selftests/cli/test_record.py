@@ -13,8 +13,9 @@ from pathlib import Path
 
 import pytest
 
-from measuring import (PMUCTL, build_busy, needs_events, needs_no_pmu, needs_perf,
-                       needs_privilege, needs_root, release, started, wait_until, waiting)
+from measuring import (PARANOID, PMUCTL, PRIVILEGED, build_busy, needs_events, needs_no_pmu,
+                       needs_perf, needs_privilege, needs_root, release, started, wait_until,
+                       waiting)
 from rig.timing import samply
 
 pytestmark = [needs_events, needs_perf]
@@ -135,6 +136,8 @@ def test_readable_between_any_two_writes(pmuctl, busy, tmp_path, mode):
     start, size, _, _, features = struct.unpack_from("5Q", data, 40)
     # The last filler record holds a table without SAMPLE_TIME and with the unfinished mark.
     features = features & ~(1 << 21) | 1
+    if not PRIVILEGED and PARANOID > 1:  # until the end, BUILD_ID has only the kernel's
+        features &= ~(1 << 2)
     table = start + size - 16 * features.bit_count()
     assert struct.unpack_from("I", data, table) == (65,)
     struct.pack_into("4Q", data, 48, table - start, 0, 0, features)
