@@ -111,6 +111,22 @@ def miswired_interrupt(folder, cpus=1):
     return tree.options()
 
 
+# Makes the real-time clock hold its line up: sets its alarm for a second from now, and unmasks it.
+RAISE_CLOCK_LINE = """
+devmem 0x9010004 32 $(($(devmem 0x9010000 32) + 1))
+devmem 0x9010010 32 1
+sleep 2
+"""
+
+
+def clocks_interrupt(folder):
+    """The PMU is given the line of the real-time clock, which has no driver to lower it."""
+    tree = _Tree(folder, 1)
+    tree.set("/pmu", interrupts=tree.get("/pl031@9010000", "interrupts"))
+    tree.remove("/pl031@9010000")
+    return tree.options()
+
+
 def swapped_spis(folder, cpus=2):
     """Each CPU's line is said to be another's: it fires, on a CPU that cannot clear it."""
     tree = _Tree(folder, cpus)

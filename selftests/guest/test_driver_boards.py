@@ -5,6 +5,7 @@ import re
 import pytest
 
 import boards
+from rig.guest import MODULE_PATH
 from tap import Boot, Run, each_case
 
 BASICS = "samples_match_count|frequency|inherited"
@@ -41,6 +42,8 @@ MISSING = Boot("missing", "arm64", ONE_CPU, after=FACTS, board=boards.missing_in
 MISWIRED = Boot("miswired", "arm64", on_each_cpu(0, 1), after=FACTS,
                 board=lambda folder: boards.miswired_interrupt(folder, 2))
 SWAPPED = Boot("swapped", "arm64", on_each_cpu(0, 1), after=FACTS, board=boards.swapped_spis)
+STUCK = Boot("stuck", "arm64", on_each_cpu(0), after=FACTS, board=boards.clocks_interrupt,
+             before=f"{boards.RAISE_CLOCK_LINE}insmod {MODULE_PATH}", no_load=True)
 
 CLUSTER_RUNS = [Run("armv8_clusters"), *on_each_cpu(1, 3)]
 CLUSTERS = [
@@ -63,7 +66,8 @@ NO_VHE = [Boot("el2", "arm64", EL2_RUNS, **EL2),
           Boot("el2-mainline", "arm64-mainline", EL2_RUNS[:1], **EL2)]
 
 
-@each_case(*ACPI, SPIS, MISSING, MISWIRED, SWAPPED, *CLUSTERS, CLUSTERS_MAINLINE, *VHE, *NO_VHE)
+@each_case(*ACPI, SPIS, MISSING, MISWIRED, SWAPPED, STUCK, *CLUSTERS,
+           CLUSTERS_MAINLINE, *VHE, *NO_VHE)
 def test_selftest(case):
     case.check()
 
@@ -83,7 +87,7 @@ def test_each_spi_goes_to_one_cpu(boot):
 
 
 @pytest.mark.parametrize("boot, cause", [(MISSING, "no interrupt"), (MISWIRED, "wrong line"),
-                                         (SWAPPED, "wrong line")], ids=str)
+                                         (SWAPPED, "wrong line"), (STUCK, "no overflow")], ids=str)
 def test_a_bad_interrupt_gets_one_log_line_and_the_timer(boot, cause):
     assert sysfs(boot)["armv8_pmuv3/pmuctl/overflow_mode"] == "timer"
     assert cause in sysfs(boot)["armv8_pmuv3/pmuctl/overflow_reason"]
