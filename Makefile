@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # make                    build/pmuctl
 # make SMALL=1            the static build for boards, on libc and libelf alone
+# make SHARED=1           with shared libraries throughout, for packages
 # make modules [KDIR=]    build/pmuctl_pmu.ko; ARCH and CROSS_COMPILE as for the kernel
 # make install            pmuctl, branch.h, man pages and completion, under DESTDIR and PREFIX
 # make check              the tests that need no guest
@@ -43,7 +44,7 @@ $(BUILD)/pmuctl: $(OBJECTS)
 	$(CC) $(CFLAGS) $(LDFLAGS) -Wl,--gc-sections,--as-needed -o $@ $^ $(CLI_LIBS) -lm
 
 # Another compiler or other flags rebuild everything.
-SETTINGS := $(subst ',,$(CC) $(CLI_CPPFLAGS) $(CPPFLAGS) $(CFLAGS) $(LDFLAGS))
+SETTINGS := $(subst ',,$(CC) $(CLI_CPPFLAGS) $(CPPFLAGS) $(CFLAGS) $(LDFLAGS)$(SHARED:%= shared))
 $(BUILD)/settings: FORCE
 	@mkdir -p $(@D)
 	@echo '$(SETTINGS)' | cmp -s - $@ || echo '$(SETTINGS)' >$@

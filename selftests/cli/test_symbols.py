@@ -264,7 +264,7 @@ def test_debuginfod_only_when_asked_for(report, original, tmp_path):
     scene = scene_of(original, "/opt/app")
     result = report(scene, env={"LD_DEBUG": "files"})
     assert names(result) == UNNAMED
-    assert "libdw" in result.stderr and "libdebuginfod" not in result.stderr
+    assert "libc.so" in result.stderr and "libdebuginfod" not in result.stderr
     assert names(report(scene, env={"DEBUGINFOD_URLS": f"file://{tmp_path}/server"})) == FUNCTIONS
 
 
