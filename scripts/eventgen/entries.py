@@ -83,6 +83,8 @@ def read_entries(path: Path) -> list[Entry]:
         document = json.loads(read_text(path))
     except json.JSONDecodeError as error:
         raise TableError(f"{path}:{error.lineno}: not JSON: {error.msg}") from error
+    except RecursionError as error:
+        raise TableError(f"{path}: nested too deeply; it must be a list of flat entries") from error
     if not isinstance(document, list):
         raise TableError(f"{path}: must be a list of entries, in [ ]")
     entries = []

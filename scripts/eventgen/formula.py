@@ -11,6 +11,7 @@ TOKEN = re.compile(r"0x[0-9a-f]+|(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?(?!\w)|#?(?:[\
                    re.ASCII | re.IGNORECASE)
 LOOSEST_FIRST = (("|",), ("^",), ("&",), ("<", ">"), ("+", "-"), ("*", "/", "%"))
 FUNCTIONS = {"min": "m", "max": "M", "d_ratio": "d"}
+WORDS_MAX = 1000
 
 
 class FormulaError(Exception):
@@ -83,7 +84,13 @@ class _Parser:
 def compile_formula(text: str, resolve: Callable[[str], list[str]]) -> list[str]:
     """`resolve` gives the words for the name of an event or of another metric."""
     parser = _Parser(text, resolve)
-    words = parser.choice()
+    try:
+        words = parser.choice()
+    except RecursionError:
+        raise FormulaError("it is nested too deeply") from None
+    if len(words) > WORDS_MAX:
+        raise FormulaError(f"it has over {WORDS_MAX} operands and operators, counting those of "
+                           "the metrics that it uses")
     if parser.tokens:
         raise FormulaError(f"unexpected {parser.take()!r}")
     if not any(word.startswith("$") for word in words):

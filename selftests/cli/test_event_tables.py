@@ -42,6 +42,8 @@ def generate(events, status):
     ({"MetricName": "m", "MetricExpr": "MINE / NONE"}, "unknown event 'NONE'"),
     ({"MetricName": "m", "MetricExpr": "(MINE"}, "ends too soon"),
     ({"MetricName": "m", "MetricExpr": "MINE MINE"}, "unexpected"),
+    ({"MetricName": "m", "MetricExpr": "(" * 5000 + "MINE"}, "nested too deeply"),
+    ({"MetricName": "m", "MetricExpr": "MINE + " * 500 + "1"}, "over 1000 operands"),
     ({"MetricName": "m", "MetricExpr": "m + MINE"}, "defined by itself"),
     ({"MetricName": "m", "MetricExpr": "MINE", "ScaleUnit": "%"}, "start with a number"),
     ({"GenericEvent": "cs", "Event": "MINE"}, "not a generic hardware"),
