@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <errno.h>
+#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/log.h"
 #include "cmd/commands.h"
@@ -78,10 +80,19 @@ static int run(int argc, char **argv)
 	return run_command(argc, argv);
 }
 
+/* Else the next file that is opened, which may be a recording, would get the messages. */
+static void fill_closed_streams(void)
+{
+	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+		if (fcntl(fd, F_GETFD) < 0)
+			open("/dev/null", O_RDONLY | O_CLOEXEC);
+}
+
 int main(int argc, char **argv)
 {
 	int status;
 
+	fill_closed_streams();
 	/* Messages are written piece by piece; let each line leave in one write. */
 	setvbuf(stderr, NULL, _IOLBF, BUFSIZ);
 	status = run(argc - 1, argv + 1);

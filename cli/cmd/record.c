@@ -10,9 +10,8 @@
 #include "cmd/target_options.h"
 #include "view/record_status.h"
 
-#define DEFAULT_STACK_SIZE 8192
-#define RING_SIZE_MAX	   (1ULL << 32)
-#define ZSTD_LEVEL_MAX	   22
+#define RING_SIZE_MAX  (1ULL << 32)
+#define ZSTD_LEVEL_MAX 22
 
 enum {
 	OPTION_CALL_GRAPH = OPTION_LONG_ONLY,
@@ -44,26 +43,6 @@ struct settings {
 	struct recorder recorder;
 	bool quiet;
 };
-
-static int take_call_graph(struct sampling *sampling, const char *mode)
-{
-	int err = 0;
-
-	if (!strcasecmp(mode, "fp")) {
-		sampling->call_graph = CALL_GRAPH_FP;
-		return 0;
-	}
-	if (!strncasecmp(mode, "dwarf,", strlen("dwarf,"))) {
-		err = options_number("--call-graph dwarf", mode + strlen("dwarf,"), 1,
-				     RECORD_SIZE_MAX, &sampling->stack_size);
-		sampling->stack_size = ALIGN_UP(sampling->stack_size, sizeof(u64));
-	} else if (strcasecmp(mode, "dwarf") != 0) {
-		log_error("--call-graph '%s' is not supported; use fp, dwarf or dwarf,BYTES", mode);
-		err = -EINVAL;
-	}
-	sampling->call_graph = CALL_GRAPH_DWARF;
-	return err;
-}
 
 static int take_ring_size(struct sampling *sampling, const char *text)
 {
@@ -115,13 +94,13 @@ static int take_option(void *context, int key, const char *value)
 	case 'c':
 		return options_number("-c", value, 1, LLONG_MAX, &sampling->period);
 	case OPTION_CALL_GRAPH:
-		return take_call_graph(sampling, value);
+		return call_graph_parse(&sampling->call_graph, value);
 	case 'm':
 		return take_ring_size(sampling, value);
 	case 'z':
 		return take_compression(writer, value);
 	case 'g':
-		sampling->call_graph = sampling->call_graph ?: CALL_GRAPH_FP;
+		sampling->call_graph.mode = MAX(sampling->call_graph.mode, CALL_GRAPH_FP);
 		break;
 	case 'o':
 		writer->path = value;
@@ -165,8 +144,7 @@ static int check_settings(struct sampling *sampling, bool has_command)
 
 int cmd_record(int argc, char **argv)
 {
-	struct settings settings = { .recorder = { .sampling.stack_size = DEFAULT_STACK_SIZE,
-						   .transcript.writer = { "perf.data", .fd = -1 },
+	struct settings settings = { .recorder = { .transcript.writer = { "perf.data", .fd = -1 },
 						   .arguments = argv } };
 	struct recorder *recorder = &settings.recorder;
 	struct workload *workload = &recorder->workload;

@@ -134,6 +134,8 @@ static int choose_events(struct settings *settings)
 	bool whole_cpus = counting->target.kind == TARGET_CPUS;
 	int err = 0;
 
+	counting->parsed_stderr =
+		!settings->output && (settings->view.separator || settings->view.json);
 	vec_for_each(names, &settings->metric_names)
 		err = err ?: metric_list_parse(&settings->metrics, events, *names);
 	counting->explained_events = events->count;
@@ -141,7 +143,7 @@ static int choose_events(struct settings *settings)
 		err = event_list_parse(events, whole_cpus ? "cpu-clock" : "task-clock") ?:
 			      event_list_parse(events, event_sets[0]);
 		/* Up to cycles: if that is missing there is no PMU, and one warning says why. */
-		if (settings->output || (!settings->view.separator && !settings->view.json))
+		if (!counting->parsed_stderr)
 			counting->explained_events = 5;
 	}
 	for (size_t level = 1; level <= settings->detail && level < ARRAY_SIZE(event_sets); level++)

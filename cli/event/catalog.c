@@ -94,8 +94,7 @@ static void offer_generic(const struct catalog_query *query, struct pmu_set *pmu
 			  struct catalog_entry entry, const struct table_event *generic)
 {
 	entry.obstacle = pmus->core_count ? NOT_IMPLEMENTED : "this machine has no hardware PMU";
-	pmu_set_for_each_core(pmu, pmus)
-	{
+	pmu_set_for_each_core(pmu, pmus) {
 		s64 code = generic_code(pmu, generic->type, generic->code);
 		const struct table_event *raw =
 			table_find_code(pmu->table, PERF_TYPE_RAW, code, NULL);
@@ -226,11 +225,12 @@ void catalog_walk(const struct catalog_query *query)
 
 	if (query->table)
 		pmu_set_imagine(&pmus, query->table);
-	pmu_set_scan_cores(&pmus);
+	pmu_set_scan(&pmus);
 	walk_kernel_events(query, &pmus);
 	vec_for_each(pmu, &pmus.all)
 		walk_pmu_events(query, pmu);
-	pmu_set_for_each_core(pmu, &pmus) walk_metrics(query, pmu);
+	pmu_set_for_each_core(pmu, &pmus)
+		walk_metrics(query, pmu);
 	if (!pmus.core_count)
 		walk_metrics(query, NULL);
 	if (!query->table)

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/search.h"
 
 /* Twice the largest NR_CPUS of any architecture. */
 #define CPU_LIMIT 16384
@@ -14,17 +15,7 @@
 /* Where @cpu is, or would go. */
 static size_t place_of(const struct cpu_list *cpus, int cpu)
 {
-	size_t low = 0, high = cpus->count;
-
-	while (low < high) {
-		size_t middle = (low + high) / 2;
-
-		if (cpus->items[middle] < cpu)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	return vec_count_leading(other, cpus, *other < cpu);
 }
 
 bool cpu_list_has(const struct cpu_list *cpus, int cpu)
@@ -60,6 +51,8 @@ static int take_cpu(const char **text)
 
 int cpu_list_parse(struct cpu_list *cpus, const char *text)
 {
+	int named = 0;
+
 	do {
 		int first = take_cpu(&text), last = first;
 
@@ -67,7 +60,8 @@ int cpu_list_parse(struct cpu_list *cpus, const char *text)
 			text++;
 			last = take_cpu(&text);
 		}
-		if (first < 0 || last < first || (*text && *text != ','))
+		named += last - first + 1;
+		if (first < 0 || last < first || named > CPU_LIMIT || (*text && *text != ','))
 			return -EINVAL;
 		while (first <= last)
 			cpu_list_add(cpus, first++);

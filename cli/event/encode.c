@@ -9,10 +9,10 @@
 #include "base/log.h"
 
 #define CONFIG_TERMS "config config1 config2"
-#define OWN_TERMS    CONFIG_TERMS " name period freq"
-#define PERF_ONLY_TERMS                                                                      \
-	"call-graph stack-size max-stack time inherit no-inherit overwrite no-overwrite nr " \
-	"percore branch_type aux-output aux-sample-size metric-id"
+#define OWN_TERMS    CONFIG_TERMS " name period freq call-graph stack-size max-stack"
+#define PERF_ONLY_TERMS                                                          \
+	"time inherit no-inherit overwrite no-overwrite nr percore branch_type " \
+	"aux-output aux-sample-size metric-id"
 
 static bool digits_parse(const char *digits, int base, u64 *number)
 {
@@ -31,6 +31,49 @@ bool number_parse(const char *text, u64 *number)
 bool raw_code_parse(const char *name, u64 *code)
 {
 	return tolower((u8)*name) == 'r' && digits_parse(name + 1, 16, code);
+}
+
+static int parse_bounded(const char *what, const char *text, u64 most, u64 *number)
+{
+	if (number_parse(text, number) && *number && *number <= most)
+		return 0;
+	log_error("%s takes a whole number from 1 to %llu, not '%.200s'", what, most, text);
+	return -EINVAL;
+}
+
+int call_graph_parse(struct call_graph *call_graph, const char *text)
+{
+	bool sized = !strncasecmp(text, "dwarf,", strlen("dwarf,"));
+
+	if (sized || !strcasecmp(text, "dwarf")) {
+		call_graph->mode = CALL_GRAPH_DWARF;
+	} else if (words_have("fp no", text)) {
+		call_graph->mode = strcasecmp(text, "fp") ? CALL_GRAPH_NONE : CALL_GRAPH_FP;
+	} else {
+		log_error("call graph '%.200s' is not supported; use fp, dwarf, dwarf,BYTES or no",
+			  text);
+		return -EINVAL;
+	}
+	return sized ? parse_bounded("dwarf", text + strlen("dwarf,"), STACK_DUMP_MAX,
+				     &call_graph->stack_size) :
+		       0;
+}
+
+/* Returns 1 if @key is no term for call graphs. */
+static int encode_call_graph(struct event *event, const char *key, const char *value)
+{
+	u64 depth = 0;
+	int error;
+
+	if (!strcmp(key, "call-graph"))
+		return call_graph_parse(&event->call_graph, value);
+	if (!strcmp(key, "stack-size"))
+		return parse_bounded(key, value, STACK_DUMP_MAX, &event->call_graph.stack_size);
+	if (strcmp(key, "max-stack") != 0)
+		return 1;
+	error = parse_bounded(key, value, UINT16_MAX, &depth);
+	event->attr.sample_max_stack = depth;
+	return error;
 }
 
 static void set_lacking(struct event *event, char *reason)
@@ -266,9 +309,8 @@ static void log_unknown_term(const struct event *event, struct pmu *pmu, const c
 		nearest_offer_events(&nearest, pmu);
 	}
 	if (words_have(PERF_ONLY_TERMS, key))
-		log_error("'%s': pmuctl does not have perf's term '%s'\n"
-			  "its options, such as --call-graph, apply to every event",
-			  event->name, key);
+		log_error("'%s': pmuctl does not have perf's term '%s'; leave it out", event->name,
+			  key);
 	else
 		log_error("'%s': unknown %s '%s'%s", event->name, pmu ? "event or term" : "term",
 			  key, nearest.hint);
@@ -289,7 +331,9 @@ int event_encode_terms(struct event *event, struct pmu *pmu, const char *terms)
 			key = value;
 			value = NULL;
 		}
-		error = encode_number(event, pmu, key, value);
+		error = encode_call_graph(event, key, value ?: "");
+		if (error > 0)
+			error = encode_number(event, pmu, key, value);
 		if (error > 0 && pmu && !value) {
 			error = event_encode_name(event, pmu, key, terms);
 			names += !error;

@@ -17,6 +17,21 @@ enum event_tool {
 	EVENT_TOOL_SYSTEM
 };
 
+enum call_graph_mode {
+	CALL_GRAPH_UNSET,
+	CALL_GRAPH_NONE,
+	CALL_GRAPH_FP,
+	CALL_GRAPH_DWARF,
+};
+
+#define STACK_DUMP_MAX 65528
+
+/* What is 0 was not chosen. */
+struct call_graph {
+	enum call_graph_mode mode;
+	u64 stack_size;
+};
+
 struct event {
 	char *name; /* as typed, or its name= term: "cycles:u" */
 	/*
@@ -39,7 +54,7 @@ struct event {
 	 */
 	size_t first_copy;
 
-	u32 counters; /* bit n: it can use counter n of its PMU; 0: any counter, or it needs none */
+	struct call_graph call_graph; /* from its terms, which win over the options */
 	enum event_tool tool;
 	bool chose_modes;  /* :u, :k or :h was given, so event_restrict_to_user() would overrule */
 	bool chose_host;   /* :G or :H was given */
@@ -57,6 +72,9 @@ struct event_list {
 
 /* Appends the events of one -e option. Logs the cause and returns a negative errno to refuse it. */
 int event_list_parse(struct event_list *list, const char *text);
+
+/* Takes "fp", "dwarf[,BYTES]" or "no". Logs the cause and returns -EINVAL to refuse it. */
+int call_graph_parse(struct call_graph *call_graph, const char *text);
 
 /* Appends a copy of @event, as a group and a first copy of its own, and returns it. */
 struct event *event_list_add(struct event_list *list, const struct event *event);

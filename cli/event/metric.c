@@ -141,8 +141,7 @@ static bool is_shared(const struct table_metric *known, struct pmu_set *pmus)
 {
 	if (pmus->core_count < 2)
 		return true;
-	pmu_set_for_each_core(pmu, pmus)
-	{
+	pmu_set_for_each_core(pmu, pmus) {
 		const struct table_metric *other;
 		size_t i = 0;
 
@@ -190,11 +189,11 @@ static int parse_word(struct metric_list *metrics, struct event_list *events, co
 	struct search search = { { word } };
 	int error = 0;
 
-	pmu_set_scan_cores(&events->pmus);
+	pmu_set_scan(&events->pmus);
 	if (!events->pmus.core_count)
 		error = add_matches(metrics, events, NULL, &search);
-	pmu_set_for_each_core(pmu, &events->pmus) error =
-		error ?: add_matches(metrics, events, pmu, &search);
+	pmu_set_for_each_core(pmu, &events->pmus)
+		error = error ?: add_matches(metrics, events, pmu, &search);
 	if (!search.found && search.obstacle)
 		log_error("cannot measure '%s': %s%s", word, search.obstacle,
 			  events->pmus.core_count ? "" :

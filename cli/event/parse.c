@@ -13,6 +13,9 @@
 
 #define BLANKS " \t\r\n"
 
+/* Several times all the tracepoints of a large kernel. */
+#define EVENTS_MAX 10000
+
 /* One event, cut into "name/terms/modifiers". Parts that it lacks are empty. */
 struct spec {
 	const char *text;
@@ -336,6 +339,11 @@ static int parse_list(struct event_list *list, const char *whole, const char **c
 			error = *word ? parse_event(list, word) :
 					refuse(whole, "an event is missing");
 		free(word);
+		if (!error && list->count > EVENTS_MAX) {
+			log_error("more than %d events are named; measure them in parts",
+				  EVENTS_MAX);
+			error = -E2BIG;
+		}
 		if (error || **cursor != ',')
 			return error;
 	}

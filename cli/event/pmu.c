@@ -44,7 +44,7 @@ void pmu_load(struct pmu *pmu)
 	pmu->is_uncore = !pmu->is_core && read_cpus(pmu, "cpumask");
 }
 
-void pmu_set_scan_cores(struct pmu_set *set)
+void pmu_set_scan(struct pmu_set *set)
 {
 	struct name_list names = { 0 };
 
@@ -62,13 +62,7 @@ void pmu_set_scan_cores(struct pmu_set *set)
 		*place = pmu;
 	}
 	vec_free(&names);
-	pmu_set_for_each_core(pmu, set) pmu_load(pmu);
-}
-
-void pmu_set_scan(struct pmu_set *set)
-{
-	pmu_set_scan_cores(set);
-	vec_for_each(pmu, &set->all)
+	pmu_set_for_each_core(pmu, set)
 		pmu_load(pmu);
 }
 

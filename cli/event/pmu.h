@@ -32,13 +32,13 @@ struct pmu_set {
 const char *sysfs_root(void);
 bool sysfs_has(const char *path);
 
-/* Fills @set->all, once, in order of name with the core PMUs first. */
+/*
+ * Fills @set->all, once, in order of name with the core PMUs first. Each of the others has only its
+ * name and path until pmu_load().
+ */
 void pmu_set_scan(struct pmu_set *set);
-void pmu_set_free(struct pmu_set *set);
-
-/* The same, but a PMU that is not a core's has only its name and path until pmu_load(). */
-void pmu_set_scan_cores(struct pmu_set *set);
 void pmu_load(struct pmu *pmu);
+void pmu_set_free(struct pmu_set *set);
 
 /* Makes an empty @set that of a machine with just the CPU of @table. Its PMU has no path. */
 void pmu_set_imagine(struct pmu_set *set, const struct cpu_table *table);

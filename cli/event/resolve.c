@@ -16,20 +16,18 @@
 #define OWN_ARCH "none"
 #endif
 
-/* Notes the counters that the event is tied to, and holds it to its shortest period. */
-static int apply_constraints(struct event *event, struct pmu *pmu)
+static int check_period(const struct event *event, struct pmu *pmu)
 {
 	const struct perf_event_attr *attr = &event->attr;
 	const struct table_event *known;
 	u64 code = attr->config;
 
+	if (attr->freq || !attr->sample_period)
+		return 0;
 	if (generic_needs_pmu(attr->type))
 		code = generic_code(pmu, attr->type, code);
 	known = table_find_code(pmu_table(pmu), PERF_TYPE_RAW, code, NULL);
-	if (!known)
-		return 0;
-	event->counters = known->counters;
-	if (attr->freq || !attr->sample_period || attr->sample_period >= known->minimum_period)
+	if (!known || attr->sample_period >= known->minimum_period)
 		return 0;
 	log_error("'%s': the period must be at least %u on %s", event->name, known->minimum_period,
 		  pmu->name);
@@ -49,7 +47,7 @@ static int add_on_pmu(struct event_list *list, const struct event *base, struct 
 	/* Most other PMUs refuse every filter. */
 	event->attr.exclude_guest = pmu->is_core;
 	result = name ? event_encode_name(event, pmu, name, terms) : 0;
-	result = result ?: event_encode_terms(event, pmu, terms) ?: apply_constraints(event, pmu);
+	result = result ?: event_encode_terms(event, pmu, terms) ?: check_period(event, pmu);
 	if (result)
 		event_list_truncate(list, list->count - 1);
 	return result;
@@ -102,7 +100,7 @@ static int add_by_type(struct event_list *list, const struct event *base, u32 ty
 		event->attr.config = PERF_COUNT_SW_DUMMY;
 	}
 	return event_encode_terms(event, type == PERF_TYPE_RAW ? pmu : NULL, terms) ?:
-		       pmu ? apply_constraints(event, pmu) :
+		       pmu ? check_period(event, pmu) :
 			     0;
 }
 
@@ -179,7 +177,7 @@ int resolve_name(struct event_list *list, const struct event *base, const char *
 
 	if (generic && !generic_needs_pmu(generic->type))
 		return add_generic(list, *base, generic, terms);
-	pmu_set_scan_cores(&list->pmus);
+	pmu_set_scan(&list->pmus);
 	if (list->pmus.core_count <= 1 && generic)
 		return add_generic(list, *base, generic, terms);
 	if (list->pmus.core_count <= 1 && raw_code_parse(name, &code))
@@ -206,7 +204,7 @@ int resolve_pmu(struct event_list *list, const struct event *base, const char *p
 {
 	size_t first = list->count;
 
-	pmu_set_scan_cores(&list->pmus);
+	pmu_set_scan(&list->pmus);
 	vec_for_each(pmu, &list->pmus.all) {
 		bool matches = pmu_name_matches(pattern, pmu->name) ||
 			       (pmu->is_core && !strcasecmp(pattern, "cpu"));

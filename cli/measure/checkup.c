@@ -203,8 +203,7 @@ static void check_pmus(struct check_list *checks, const struct cpu_list *online)
 
 	if (event_list_parse(&events, "cycles:u") || !events.pmus.core_count)
 		conclude(checks, "PMU", CHECK_FAILED, diagnose_missing_pmu(), NULL);
-	pmu_set_for_each_core(pmu, &events.pmus)
-	{
+	pmu_set_for_each_core(pmu, &events.pmus) {
 		check_driver(checks, pmu);
 		vec_for_each(event, &events) {
 			if (event->pmu != pmu || !check_each_cpu(checks, "counting", event, online))

@@ -18,6 +18,13 @@ size_t group_end(const struct event_list *events, size_t leader)
 	return end;
 }
 
+bool is_grouped(const struct event_list *events, size_t index)
+{
+	size_t leader = events->items[index].leader;
+
+	return leader + 1 < events->count && events->items[leader + 1].leader == leader;
+}
+
 bool error_means_unsupported(int error)
 {
 	return error == -ENOENT || error == -EOPNOTSUPP || error == -ENODEV || error == -ENXIO ||
@@ -65,14 +72,23 @@ static int open_adapting(struct counters *counters, struct event *event, pid_t t
 	return fd;
 }
 
+static bool is_open_elsewhere(const struct counters *counters, size_t index)
+{
+	vec_for_each(counter, &counters->open)
+		if (counter->event == index)
+			return true;
+	return false;
+}
+
 /* Returns false if the other events can go on without this one. */
 static bool take_failure(struct counters *counters, size_t index,
 			 const struct open_failure *failure)
 {
 	bool breaks_group = failure->error == EINVAL && failure->in_group;
 
+	/* The count of some CPUs or threads would pass for that of all. */
 	if (counters->skip_unsupported && error_means_unsupported(-failure->error) &&
-	    !breaks_group) {
+	    !breaks_group && !is_open_elsewhere(counters, index)) {
 		counters->events->items[index].lacking = index < counters->explained_events ?
 								 diagnose_open(failure) :
 								 must_strdup("");
@@ -173,10 +189,13 @@ void counters_enable(const struct counters *counters, size_t first)
 			ioctl(counters->open.items[i].fd, PERF_EVENT_IOC_ENABLE, 0);
 }
 
-void counters_disable(const struct counters *counters)
+void counters_disable(const struct counters *counters, bool groups_only)
 {
+	const struct event_list *events = counters->events;
+
 	vec_for_each(counter, &counters->open)
-		if (counters->events->items[counter->event].attr.disabled)
+		if (events->items[counter->event].attr.disabled &&
+		    (!groups_only || is_grouped(events, counter->event)))
 			ioctl(counter->fd, PERF_EVENT_IOC_DISABLE, 0);
 }
 

@@ -28,6 +28,7 @@ struct counters {
 
 /* The index after the last member of the group that @leader leads. */
 size_t group_end(const struct event_list *events, size_t leader);
+bool is_grouped(const struct event_list *events, size_t index);
 
 /*
  * Opens a group, stopped, on @cpus. Adapts its events as far as they allow: to user space, to a
@@ -37,7 +38,9 @@ int counters_open_group(struct counters *counters, size_t leader, const struct c
 
 /* Starts the counters from index @first on, but for those that wait for the command's exec. */
 void counters_enable(const struct counters *counters, size_t first);
-void counters_disable(const struct counters *counters);
+
+/* @groups_only is enough before reading: a lone counter is read as quickly as it is stopped. */
+void counters_disable(const struct counters *counters, bool groups_only);
 
 /* Closes the counters from index @first on. */
 void counters_close(struct counters *counters, size_t first);

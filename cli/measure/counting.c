@@ -2,7 +2,6 @@
 #include "measure/counting.h"
 
 #include <string.h>
-#include <sys/param.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -248,9 +247,12 @@ static int count(struct run *run)
 	if (!count_intervals(run, start))
 		return 0;
 
+	/* A run that was cut short is not to be averaged or compared with whole ones. */
+	if (counting->workload.interrupted && counting->counts.elapsed.samples &&
+	    !counting->interval_ms)
+		return 0;
 	end = clock_now_ns();
-	counters_disable(&run->clocks.counters);
-	counters_disable(&run->counted.counters);
+	counters_disable(&run->counted.counters, true);
 	collect(run, end);
 	if (counting->interval_ms)
 		counting->show_interval(counting->view, end - start);
@@ -265,7 +267,8 @@ static int run_pass(struct run *run, size_t *pass_of)
 	target_set_command(&counting->target, counting->workload.pid);
 	err = err ?: open_pass(run);
 	if (!err && !counting->passes) {
-		counters_note_restriction(&run->counted.counters);
+		if (!counting->parsed_stderr)
+			counters_note_restriction(&run->counted.counters);
 		explain(counting);
 		counting->passes = 1;
 		/* Planned only now, when it is known which events open and in what form. */
@@ -306,6 +309,7 @@ int counting_run(struct counting *counting)
 	struct run run = { counting, 0, pass_of, { counters }, { counters } };
 	struct workload *workload = &counting->workload;
 	int err = workload_init(workload), status = 0;
+	u64 runs = 0;
 
 	run.counted.counters.events = &counting->events;
 	run.counted.counters.skip_unsupported = true;
@@ -316,8 +320,7 @@ int counting_run(struct counting *counting)
 	counts_reset(&counting->counts);
 
 	while (!err && !workload->interrupted &&
-	       (run.pass || !counting->repeats || counting->runs < counting->repeats)) {
-		counting->runs += !run.pass;
+	       (run.pass || !counting->repeats || runs++ < counting->repeats)) {
 		err = run_pass(&run, pass_of);
 		status = status ?: workload->status;
 		run.pass = err ? 0 : (run.pass + 1) % counting->passes;

@@ -14,6 +14,7 @@ struct counting {
 	u64 delay_ms, interval_ms;
 	u64 interval_limit; /* 0: none */
 	bool in_passes;
+	bool parsed_stderr; /* a script reads the counts there, and notes would be in its way */
 	size_t explained_events; /* the first so many get a warning if they are not supported */
 	/* Gets each interval's counts, with the time since the start. */
 	void (*show_interval)(void *view, s64 time_ns);
@@ -21,7 +22,6 @@ struct counting {
 
 	struct counts counts;
 	size_t passes;
-	u64 runs; /* rounds of all passes that were begun */
 };
 
 /* Logs the cause of a failure. Leaves in the workload the first status that was not 0. */

@@ -2,12 +2,21 @@
 #include "measure/counts.h"
 
 #include <math.h>
-#include <sys/param.h>
 
 struct sum {
 	struct reading total;
+	double scaled, covered; /* the estimate, and the enabled time that it stands for */
 	bool opened;
 };
+
+static void add_scaled(struct sum *sum, const struct reading *reading)
+{
+	if (!reading->running)
+		return;
+	sum->scaled +=
+		(double)reading->value * ((double)reading->enabled / (double)reading->running);
+	sum->covered += (double)reading->enabled;
+}
 
 void mean_add(struct mean *mean, double sample)
 {
@@ -65,7 +74,7 @@ static void discount_other_clusters(const struct counters *counters, struct sum 
 	}
 }
 
-static void add_copies(struct count *count, const struct event_list *events, const struct sum *sums,
+static void add_copies(struct count *count, const struct event_list *events, struct sum *sums,
 		       size_t first)
 {
 	double value = 0, enabled = 0, running = 0, covered = 0;
@@ -79,11 +88,10 @@ static void add_copies(struct count *count, const struct event_list *events, con
 		opened = true;
 		enabled += (double)copy->enabled;
 		running += (double)copy->running;
-		if (copy->running) {
-			value += (double)copy->value *
-				 ((double)copy->enabled / (double)copy->running);
-			covered += (double)copy->enabled;
-		}
+		if (!sums[i].covered)
+			add_scaled(&sums[i], copy);
+		value += sums[i].scaled;
+		covered += sums[i].covered;
 	}
 	if (!opened)
 		return;
@@ -112,6 +120,9 @@ void counts_add(struct counts *counts, const struct counters *counters,
 			sum->total.value += readings[i].value;
 			sum->total.enabled += readings[i].enabled;
 			sum->total.running += readings[i].running;
+			/* One CPU may be busy and multiplexed while another is neither. */
+			if (counter->cpu >= 0)
+				add_scaled(sum, &readings[i]);
 		}
 		for (size_t i = 0; i < events->count; i++) {
 			if (events->items[i].first_copy != i)

@@ -26,10 +26,14 @@ static bool is_virtual_machine(void)
 	static const char vendors[][20] = { "QEMU*",   "Amazon EC2*", "Google*",  "Xen*",
 					    "VMware*", "Parallels*",  "innotek*", "Apple*" };
 	const char *sysfs = sysfs_root();
+	char *vendor = file_read_text("%s/class/dmi/id/sys_vendor", sysfs);
+	bool known = false;
 
-	for (size_t i = 0; i < ARRAY_SIZE(vendors); i++)
-		if (file_matches(sysfs, "class/dmi/id/sys_vendor", vendors[i]))
-			return !file_matches(sysfs, "class/dmi/id/product_name", "*.metal*");
+	for (size_t i = 0; vendor && i < ARRAY_SIZE(vendors); i++)
+		known |= !fnmatch(vendors[i], vendor, 0);
+	free(vendor);
+	if (known)
+		return !file_matches(sysfs, "class/dmi/id/product_name", "*.metal*");
 	return file_matches(sysfs, "class/dmi/id/product_name", "*Virtual Machine*") ||
 	       file_matches(sysfs, "firmware/devicetree/base/compatible", "linux,dummy-virt") ||
 	       sysfs_has("hypervisor/type") || file_matches("/proc", "cpuinfo", "* hypervisor*");
@@ -176,7 +180,8 @@ char *diagnose_missing_pmu(void)
 	uname(&system);
 	if (!strcmp(system.machine, "aarch64") || !strcmp(system.machine, "armv8l"))
 		return explain_arm64(system.release);
-	if (file_matches("/proc", "cpuinfo", "*Loongson-2 V0.2*"))
+	if (!strncmp(system.machine, "mips", 4) &&
+	    file_matches("/proc", "cpuinfo", "*Loongson-2 V0.2*"))
 		return explain_our_driver("Linux has no PMU driver for the Loongson 2E",
 					  system.release);
 	if (is_virtual_machine())

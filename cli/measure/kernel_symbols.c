@@ -1,72 +1,39 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * The kernel takes far longer to print /proc/kallsyms than a short recording takes in all. So the
- * sorted table is kept in the user's runtime folder, for as long as the boot and the modules are
- * the same.
+ * text is kept in the user's runtime folder, for as long as the boot and the modules are the same.
+ * The kernel's own lines, which are nearly all, are in order and are searched where they lie.
  */
 #include "measure/kernel_symbols.h"
 
 #include <fcntl.h>
 #include <stdio.h>
 #include <sys/mman.h>
-#include <sys/param.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/build_id.h"
 #include "base/file.h"
-#include "base/kallsyms.h"
+#include "base/search.h"
 
 #define CACHE_NAME	 "pmuctl-kernel-symbols"
-#define CACHE_VERSION	 1
+#define CACHE_VERSION	 3
 #define SYMBOL_NAME_MAX	 512
 #define RECENT_ADDRESSES 4096
-
-struct symbol {
-	u64 address;
-	u32 name; /* offset from the end of the array; empty where code ends */
-	u32 unused;
-};
-
-/* Followed by the names, and then by the key that says which kernel it describes. */
-struct symbol_image {
-	u64 count, text_end;
-	struct symbol symbols[];
-};
+#define READ_SIZE	 65536
+#define END_OF_TEXT	 " _etext\n"
 
 static int compare_addresses(const void *left, const void *right)
 {
-	u64 a = *(const u64 *)left, b = *(const u64 *)right;
-
-	return (a > b) - (a < b);
+	return ORDER(*(const u64 *)left, *(const u64 *)right);
 }
 
 /* Of several names for one address the last counts, as in perf. */
-static int compare_symbols(const void *left, const void *right)
+static int compare_entries(const void *left, const void *right)
 {
-	const struct symbol *a = left, *b = right;
+	const struct kallsyms_entry *a = left, *b = right;
 
-	return compare_addresses(a, b) ?: (a->name > b->name) - (a->name < b->name);
-}
-
-/* The kernel's own symbols, which are nearly all, come first and in order. The rest is merged in. */
-static void sort_symbols(struct symbol *symbols, size_t count)
-{
-	size_t sorted = 1, rest_count;
-	struct symbol *rest;
-
-	while (sorted < count && compare_symbols(&symbols[sorted - 1], &symbols[sorted]) <= 0)
-		sorted++;
-	rest_count = count - sorted;
-	rest = must_calloc(rest_count + 1, sizeof(*rest));
-	memcpy(rest, symbols + sorted, rest_count * sizeof(*rest));
-	qsort(rest, rest_count, sizeof(*rest), compare_symbols);
-	while (rest_count) {
-		if (sorted && compare_symbols(&symbols[sorted - 1], &rest[rest_count - 1]) > 0)
-			symbols[--count] = symbols[--sorted];
-		else
-			symbols[--count] = rest[--rest_count];
-	}
-	free(rest);
+	return ORDER(a->address, b->address) ?: ORDER(a->name, b->name);
 }
 
 static u64 module_instance(const char *name)
@@ -79,7 +46,7 @@ static u64 module_instance(const char *name)
 	return inode;
 }
 
-static void read_modules(struct kernel_symbols *symbols)
+static void read_modules(struct module_list *modules)
 {
 	char *text = file_read_text("/proc/modules"), *rest = text;
 
@@ -94,16 +61,15 @@ static void read_modules(struct kernel_symbols *symbols)
 		module.end = module.start + strtoull(size, NULL, 10);
 		module.instance = module_instance(module.name);
 		if (module.start)
-			vec_push(&symbols->modules, module);
+			vec_push(modules, module);
 	}
 	free(text);
-	if (symbols->modules.count)
-		qsort(symbols->modules.items, symbols->modules.count, sizeof(struct kernel_module),
+	if (modules->count)
+		qsort(modules->items, modules->count, sizeof(struct kernel_module),
 		      compare_addresses);
 	/* The size includes a module's data, which newer kernels put elsewhere. */
-	for (size_t i = 1; i < symbols->modules.count; i++)
-		symbols->modules.items[i - 1].end =
-			MIN(symbols->modules.items[i - 1].end, symbols->modules.items[i].start);
+	for (size_t i = 1; i < modules->count; i++)
+		modules->items[i - 1].end = MIN(modules->items[i - 1].end, modules->items[i].start);
 }
 
 /* Reads only the first lines, which also shows whether this user may see addresses right now. */
@@ -134,53 +100,115 @@ static bool is_function(const struct kallsyms_entry *entry)
 	return kallsyms_is_code(entry) && entry->name[0] != '$' && entry->name[0] != '.';
 }
 
-static bool in_module(const struct kernel_symbols *symbols, u64 address)
+/* Reads the line that @at is in, and returns the start of the next. */
+static const char *read_line(const struct kernel_symbols *symbols, const char **at,
+			     struct kallsyms_entry *entry)
 {
-	vec_for_each(module, &symbols->modules)
-		if (address >= module->start && address < module->end)
+	const char *next;
+
+	while (*at > symbols->text && (*at)[-1] != '\n')
+		--*at;
+	next = *at;
+	if (!kallsyms_next(&next, symbols->text + symbols->size, entry))
+		*entry = (struct kallsyms_entry){ 0 };
+	return next;
+}
+
+/* The first line that is a module's or lies above @address. */
+static const char *line_above(const struct kernel_symbols *symbols, u64 address)
+{
+	const char *low = symbols->text, *high = low + symbols->size;
+	struct kallsyms_entry entry;
+
+	while (low < high) {
+		const char *middle = low + (high - low) / 2;
+		const char *next = read_line(symbols, &middle, &entry);
+
+		if (entry.module_length || entry.address > address)
+			high = middle;
+		else
+			low = next;
+	}
+	return low;
+}
+
+/* The kernel's last function before the line @at. */
+static bool function_before(const struct kernel_symbols *symbols, const char *at,
+			    struct kallsyms_entry *entry)
+{
+	while (at > symbols->text) {
+		at--;
+		read_line(symbols, &at, entry);
+		if (is_function(entry))
 			return true;
+	}
 	return false;
 }
 
-static void build_image(struct kernel_symbols *symbols, const char *text, const struct blob *key,
-			struct blob *out)
+/* Returns the function's end, or 0 if @address is in none. */
+static u64 find_in_kernel(const struct kernel_symbols *symbols, u64 address,
+			  struct kallsyms_entry *function)
 {
-	const char *end = text + strlen(text);
-	struct symbol_image image = { 0 };
-	VEC(struct symbol) table = { 0 };
-	struct blob names = { 0 };
-	struct kallsyms_entry entry;
-	u64 last = 0;
+	const char *above = line_above(symbols, address), *at = above;
+	struct kallsyms_entry next;
 
-	blob_extend(&names, 1);
-	while (kallsyms_next(&text, end, &entry)) {
-		/* BPF programs and trampolines come and go, and so cannot be kept. */
-		if (entry.module_length && !in_module(symbols, entry.address))
-			continue;
-		if (kallsyms_is_named(&entry, "_etext"))
-			image.text_end = entry.address;
-		if (!is_function(&entry))
-			continue;
-		if (!entry.module_length)
-			last = MAX(last, entry.address);
-		vec_push(&table, { entry.address, names.count });
-		memcpy(blob_extend(&names, entry.name_length + 1), entry.name, entry.name_length);
-	}
-	image.text_end = image.text_end ?: last;
-	vec_push(&table, { last + 1 });
-	vec_for_each(module, &symbols->modules)
-		vec_push(&table, { module->end });
-	sort_symbols(table.items, table.count);
-
-	image.count = table.count;
-	blob_add(out, &image, sizeof(image));
-	blob_add(out, table.items, table.count * sizeof(*table.items));
-	blob_add(out, names.items, names.count);
-	blob_add(out, key->items, key->count);
-	vec_free(&table);
-	vec_free(&names);
+	while (kallsyms_next(&at, symbols->text + symbols->size, &next) && !next.module_length)
+		if (is_function(&next))
+			return function_before(symbols, above, function) ? next.address : 0;
+	return 0;
 }
 
+static void sort_module_functions(struct kernel_symbols *symbols)
+{
+	const char *at = line_above(symbols, UINT64_MAX);
+	struct kallsyms_entry entry = { .address = UINT64_MAX };
+
+	vec_push(&symbols->module_functions, entry);
+	while (kallsyms_next(&at, symbols->text + symbols->size, &entry))
+		if (is_function(&entry))
+			vec_push(&symbols->module_functions, entry);
+	qsort(symbols->module_functions.items, symbols->module_functions.count, sizeof(entry),
+	      compare_entries);
+}
+
+static u64 find_in_module(struct kernel_symbols *symbols, const struct kernel_module *module,
+			  u64 address, struct kallsyms_entry *function)
+{
+	const struct kallsyms_entry *next;
+
+	if (!symbols->module_functions.count)
+		sort_module_functions(symbols);
+	next = symbols->module_functions.items +
+	       vec_count_leading(entry, &symbols->module_functions, entry->address <= address);
+	if (next == symbols->module_functions.items || next[-1].address < module->start)
+		return 0;
+	*function = next[-1];
+	return MIN(next->address, module->end);
+}
+
+/* BPF programs and trampolines come and go, so what the text says of them is never used. */
+static u64 find_function(struct kernel_symbols *symbols, u64 address,
+			 struct kallsyms_entry *function)
+{
+	vec_for_each(module, &symbols->modules)
+		if (address >= module->start && address < module->end)
+			return find_in_module(symbols, module, address, function);
+	return find_in_kernel(symbols, address, function);
+}
+
+static u64 find_text_end(const struct kernel_symbols *symbols)
+{
+	const char *at = memmem(symbols->text, symbols->size, END_OF_TEXT, strlen(END_OF_TEXT));
+	struct kallsyms_entry entry = { 0 };
+
+	if (at)
+		read_line(symbols, &at, &entry);
+	else
+		function_before(symbols, line_above(symbols, UINT64_MAX), &entry);
+	return entry.address;
+}
+
+/* The cache holds the text, then text_end, then the key that says which kernel it describes. */
 static void map_cache(struct kernel_symbols *symbols, const char *path, const struct blob *key)
 {
 	int fd = open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
@@ -189,8 +217,10 @@ static void map_cache(struct kernel_symbols *symbols, const char *path, const st
 
 	if (fd < 0)
 		return;
-	if (!fstat(fd, &status) && status.st_uid == geteuid() &&
-	    (size_t)status.st_size > key->count)
+	/* In /tmp anyone can put a file there, or a link to one of ours. */
+	if (!fstat(fd, &status) && status.st_uid == geteuid() && status.st_nlink == 1 &&
+	    !(status.st_mode & (S_IRWXG | S_IRWXO)) &&
+	    (size_t)status.st_size > sizeof(u64) + key->count)
 		image = mmap(NULL, status.st_size, PROT_READ, MAP_PRIVATE, fd, 0);
 	close(fd);
 	if (image == MAP_FAILED)
@@ -199,7 +229,9 @@ static void map_cache(struct kernel_symbols *symbols, const char *path, const st
 		munmap(image, status.st_size);
 		return;
 	}
-	symbols->image = (void *)image;
+	symbols->text = image;
+	symbols->size = status.st_size - key->count - sizeof(u64);
+	memcpy(&symbols->text_end, image + symbols->size, sizeof(u64));
 	symbols->mapped_size = status.st_size;
 }
 
@@ -217,6 +249,34 @@ static void save_cache(const char *path, const struct blob *image)
 	free(draft);
 }
 
+static void read_kallsyms(struct kernel_symbols *symbols, const char *cache, const struct blob *key)
+{
+	int fd = open("/proc/kallsyms", O_RDONLY | O_CLOEXEC);
+	struct blob image = { 0 };
+	ssize_t got;
+
+	if (fd < 0)
+		return;
+	do {
+		vec_reserve(&image, READ_SIZE);
+		got = read(fd, image.items + image.count, READ_SIZE);
+		image.count += MAX(got, 0);
+	} while (got > 0);
+	close(fd);
+	if (got < 0) {
+		vec_free(&image);
+		return;
+	}
+	symbols->text = image.items;
+	symbols->size = image.count;
+	symbols->text_end = find_text_end(symbols);
+	blob_add_u64(&image, symbols->text_end);
+	blob_add(&image, key->items, key->count);
+	symbols->text = image.items;
+	if (cache)
+		save_cache(cache, &image);
+}
+
 static char *cache_path(void)
 {
 	const char *folder = geteuid() ? getenv("XDG_RUNTIME_DIR") : "/run";
@@ -226,31 +286,35 @@ static char *cache_path(void)
 	return must_format("%s/" CACHE_NAME "-%u", folder, geteuid());
 }
 
-static void load_image(struct kernel_symbols *symbols)
+static void load_text(struct kernel_symbols *symbols)
 {
-	char *boot = file_read_text("/proc/sys/kernel/random/boot_id"), *text = NULL;
+	char *boot = file_read_text("/proc/sys/kernel/random/boot_id");
 	char *path = boot ? cache_path() : NULL;
-	struct blob key = { 0 }, image = { 0 };
+	struct build_id kernel = build_id_of_kernel(NULL);
+	struct blob key = { 0 };
 
 	blob_add(&key, symbols->modules.items,
 		 symbols->modules.count * sizeof(struct kernel_module));
 	blob_add_u64(&key, symbols->modules.count);
 	blob_add_string(&key, boot ?: "");
+	/* A board with no source of randomness may repeat its boot id, and keep its /tmp. */
+	blob_add(&key, kernel.bytes, kernel.size);
+	blob_add_u64(&key, symbols->text_start);
 	blob_add_u32(&key, CACHE_VERSION);
 	if (path)
 		map_cache(symbols, path, &key);
-	if (!symbols->image)
-		text = file_read_text("/proc/kallsyms");
-	if (text) {
-		build_image(symbols, text, &key, &image);
-		symbols->image = (void *)image.items;
-		if (path)
-			save_cache(path, &image);
-	}
+	if (!symbols->text)
+		read_kallsyms(symbols, path, &key);
+	symbols->recent = must_calloc(RECENT_ADDRESSES, sizeof(*symbols->recent));
 	vec_free(&key);
-	free(text);
 	free(path);
 	free(boot);
+}
+
+/* The count of the kernel's uevents, which include the coming and going of each module. */
+static s64 read_changes(void)
+{
+	return file_read_number(0, "/sys/kernel/uevent_seqnum");
 }
 
 bool kernel_symbols_load(struct kernel_symbols *symbols)
@@ -263,51 +327,79 @@ bool kernel_symbols_load(struct kernel_symbols *symbols)
 	fclose(kallsyms);
 	if (!symbols->text_start)
 		return false;
-	read_modules(symbols);
-	load_image(symbols);
-	if (!symbols->image)
+	symbols->changes = access("/proc/modules", F_OK) ? 0 : read_changes();
+	read_modules(&symbols->modules);
+	load_text(symbols);
+	return symbols->text;
+}
+
+bool module_list_has(const struct module_list *modules, const struct kernel_module *module)
+{
+	vec_for_each(other, modules)
+		if (other->start == module->start && other->instance == module->instance &&
+		    !strcmp(other->name, module->name))
+			return true;
+	return false;
+}
+
+bool kernel_symbols_reload(struct kernel_symbols *symbols, struct kernel_symbols *before)
+{
+	struct kernel_symbols now = { .text_start = symbols->text_start,
+				      .changes = symbols->changes ? read_changes() : 0 };
+	bool has_new = false;
+
+	if (now.changes == symbols->changes || !symbols->text)
 		return false;
-	symbols->text_end = symbols->image->text_end;
-	symbols->written = must_calloc(symbols->image->count, sizeof(*symbols->written));
-	symbols->recent = must_calloc(RECENT_ADDRESSES, sizeof(*symbols->recent));
+	symbols->changes = now.changes;
+	read_modules(&now.modules);
+	vec_for_each(module, &now.modules)
+		has_new = has_new || !module_list_has(&symbols->modules, module);
+	if (has_new)
+		load_text(&now);
+	if (!now.text) {
+		kernel_symbols_free(&now);
+		return false;
+	}
+	*before = *symbols;
+	*symbols = now;
 	return true;
 }
 
 void kernel_symbols_free(struct kernel_symbols *symbols)
 {
 	if (symbols->mapped_size)
-		munmap((void *)symbols->image, symbols->mapped_size);
+		munmap((void *)symbols->text, symbols->mapped_size);
 	else
-		free((void *)symbols->image);
+		free((void *)symbols->text);
 	vec_free(&symbols->modules);
-	free(symbols->written);
+	vec_free(&symbols->module_functions);
+	vec_free(&symbols->written);
 	free(symbols->recent);
 }
 
 void kernel_symbols_note(struct kernel_symbols *symbols, struct writer *writer, u64 address)
 {
-	const struct symbol_image *image = symbols->image;
-	u64 *recent = &symbols->recent[(address >> 2) % RECENT_ADDRESSES];
+	u64 *recent = &symbols->recent[(address >> 2) % RECENT_ADDRESSES], end;
+	struct kallsyms_entry function;
+	struct address_range *place;
 	char line[2 * SYMBOL_NAME_MAX];
-	size_t low = 0, high = image->count - 1;
-	const struct symbol *symbol;
+	size_t index;
 
 	if (*recent == address)
 		return;
 	*recent = address;
-	if (address < image->symbols[low].address || address >= image->symbols[high].address)
+	index = vec_count_leading(range, &symbols->written, range->start <= address);
+	if (index && address < symbols->written.items[index - 1].end)
 		return;
-	while (high - low > 1) {
-		size_t middle = (low + high) / 2;
+	end = find_function(symbols, address, &function);
+	if (!end)
+		return;
 
-		*(image->symbols[middle].address <= address ? &low : &high) = middle;
-	}
-	symbol = &image->symbols[low];
-	if (!symbol->name || symbols->written[low])
-		return;
-	symbols->written[low] = true;
-	snprintf(line, sizeof(line), "%llx %llx %.*s\n", symbol->address,
-		 symbol[1].address - symbol->address, SYMBOL_NAME_MAX,
-		 (const char *)&image->symbols[image->count] + symbol->name);
+	vec_reserve(&symbols->written, 1);
+	place = &symbols->written.items[index];
+	memmove(place + 1, place, (symbols->written.count++ - index) * sizeof(*place));
+	*place = (struct address_range){ function.address, end };
+	snprintf(line, sizeof(line), "%llx %llx %.*s\n", function.address, end - function.address,
+		 (int)MIN(function.name_length, SYMBOL_NAME_MAX), function.name);
 	writer_add_note(writer, NOTE_KERNEL_SYMBOLS, line, strlen(line));
 }

@@ -3,6 +3,7 @@
 #ifndef PMUCTL_MEASURE_KERNEL_SYMBOLS_H
 #define PMUCTL_MEASURE_KERNEL_SYMBOLS_H
 
+#include "base/kallsyms.h"
 #include "perfdata/write.h"
 
 struct kernel_module {
@@ -11,19 +12,35 @@ struct kernel_module {
 	char name[64];
 };
 
+struct module_list {
+	struct kernel_module *items; /* ascending */
+	size_t count, capacity;
+};
+
+struct address_range {
+	u64 start, end;
+};
+
 struct kernel_symbols {
-	const struct symbol_image *image; /* NULL if the kernel hides its addresses */
-	size_t mapped_size;		  /* 0 if the image is on the heap */
+	const char *text; /* of /proc/kallsyms; NULL if the kernel hides its addresses */
+	size_t size;
+	size_t mapped_size; /* 0 if the text is on the heap */
 	u64 text_start, text_end;
-	const char *text_symbol;	   /* the one at text_start */
-	VEC(struct kernel_module) modules; /* ascending */
-	u8 *written;			   /* for each symbol */
-	u64 *recent;			   /* addresses that need no second look */
+	const char *text_symbol; /* the one at text_start */
+	struct module_list modules;
+	s64 changes; /* moves on when modules may have changed; 0 if it cannot */
+	VEC(struct kallsyms_entry) module_functions; /* ascending, once first needed */
+	VEC(struct address_range) written;	     /* ascending */
+	u64 *recent;				     /* addresses that need no second look */
 };
 
 /* Returns false if the kernel hides its addresses from this user, or has no symbols. */
 bool kernel_symbols_load(struct kernel_symbols *symbols);
 void kernel_symbols_free(struct kernel_symbols *symbols);
+
+/* If a module has come, moves @symbols to @before, loads them anew and returns true. */
+bool kernel_symbols_reload(struct kernel_symbols *symbols, struct kernel_symbols *before);
+bool module_list_has(const struct module_list *modules, const struct kernel_module *module);
 
 /* Writes a note for the function at @address, unless that has been done. */
 void kernel_symbols_note(struct kernel_symbols *symbols, struct writer *writer, u64 address);

@@ -2,7 +2,6 @@
 #include "measure/recorder.h"
 
 #include <sys/ioctl.h>
-#include <sys/param.h>
 
 #include "base/log.h"
 #include "measure/clock.h"
@@ -12,6 +11,9 @@
 
 /* No sample waits longer for the file, so a killed recorder loses well under a second. */
 #define TICK_NS (500 * NS_PER_MS)
+
+/* A busy recording is drained far more often than it pays to look for new modules. */
+#define MODULE_CHECK_NS (20 * NS_PER_MS)
 
 static u64 read_dropped(const struct pmu *pmu)
 {
@@ -160,7 +162,7 @@ static int start(struct recorder *recorder)
 	counters_enable(counters,
 			sampling->target.kind == TARGET_CPUS ? sampling->first_tracker : 0);
 	synthesize_tasks(&recorder->transcript, &sampling->target,
-			 sampling->call_graph == CALL_GRAPH_DWARF);
+			 sampling_has(sampling, PERF_SAMPLE_STACK_USER));
 	writer_flush(writer);
 	if (writer->error) {
 		log_error("cannot write %s: %s", writer->path, strerror(-writer->error));
@@ -224,6 +226,7 @@ static void follow(struct recorder *recorder)
 	size_t rings = recorder->sampling.rings.count;
 	struct pollfd *fds = must_calloc(1 + rings, sizeof(*fds));
 	s64 start_time = clock_now_ns(), now = start_time, tick = now + TICK_NS;
+	s64 module_check = now;
 
 	while (!workload->interrupted && !writer->error) {
 		bool tasks_left = choose_watched(&recorder->sampling, fds + 1);
@@ -234,6 +237,10 @@ static void follow(struct recorder *recorder)
 		now = clock_now_ns();
 		if (now < tick && !has_records(fds + 1, rings))
 			continue;
+		if (now >= module_check) {
+			module_check = now + MODULE_CHECK_NS;
+			synthesize_new_modules(&recorder->transcript);
+		}
 		drain(recorder);
 		if (now >= tick) {
 			tick = now + TICK_NS;
@@ -252,7 +259,8 @@ static void finish(struct recorder *recorder)
 	struct writer *writer = &transcript->writer;
 	u64 lost;
 
-	counters_disable(&recorder->sampling.counters);
+	counters_disable(&recorder->sampling.counters, false);
+	synthesize_new_modules(transcript);
 	drain(recorder);
 	lost = sampling_read_lost(&recorder->sampling);
 	if (lost > transcript->lost)

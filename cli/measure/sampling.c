@@ -2,7 +2,6 @@
 #include "measure/sampling.h"
 
 #include <errno.h>
-#include <sys/param.h>
 #include <sys/sysinfo.h>
 #include <unistd.h>
 
@@ -11,7 +10,8 @@
 #include "measure/diagnose.h"
 #include "measure/stack_dump.h"
 
-#define DEFAULT_FREQUENCY 4000
+#define DEFAULT_FREQUENCY  4000
+#define DEFAULT_STACK_SIZE 8192
 
 /* What any user may lock for each CPU; and what is tried first for more than a flat profile. */
 #define RING_SIZE	       ((size_t)512 << 10)
@@ -67,46 +67,60 @@ static void set_rate(const struct sampling *sampling, struct event *event, u64 f
 		attr->sample_type |= PERF_SAMPLE_PERIOD;
 }
 
-static void set_call_graph(const struct sampling *sampling, struct perf_event_attr *attr)
+static void set_call_graph(const struct sampling *sampling, const struct call_graph *own,
+			   struct perf_event_attr *attr)
 {
-	if (sampling->call_graph)
+	enum call_graph_mode mode = own->mode ?: sampling->call_graph.mode;
+	u64 stack_size = own->stack_size ?: sampling->call_graph.stack_size ?: DEFAULT_STACK_SIZE;
+
+	if (mode >= CALL_GRAPH_FP)
 		attr->sample_type |= PERF_SAMPLE_CALLCHAIN;
 #ifdef LINK_REGISTER
 	/* A leaf function has no frame, so only this register knows its caller. */
-	if (sampling->call_graph == CALL_GRAPH_FP) {
+	if (mode == CALL_GRAPH_FP) {
 		attr->sample_type |= PERF_SAMPLE_REGS_USER;
 		attr->sample_regs_user = LINK_REGISTER;
 	}
 #endif
-	if (sampling->call_graph != CALL_GRAPH_DWARF)
+	if (mode != CALL_GRAPH_DWARF)
 		return;
 	attr->sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
 	attr->sample_regs_user = USER_REGISTERS;
-	attr->sample_stack_user = sampling->stack_size;
+	attr->sample_stack_user = ALIGN_UP(stack_size, sizeof(u64));
 	attr->exclude_callchain_user = 1;
 }
 
 /* With :S only the leader samples, and each of its samples holds the counts of the whole group. */
-static void set_group_read(struct event_list *events, size_t index, bool may_inherit)
+static void set_group_read(struct event_list *events, size_t index)
 {
 	struct event *event = &events->items[index], *leader = &events->items[event->leader];
 	struct perf_event_attr *attr = &event->attr;
+	struct perf_event_attr inherited = { .inherit = 1,
+					     .sample_type = PERF_SAMPLE_READ | PERF_SAMPLE_TID };
 
 	attr->sample_type |= PERF_SAMPLE_READ;
 	attr->read_format = PERF_FORMAT_ID;
-	if (group_end(events, event->leader) > event->leader + 1)
+	if (is_grouped(events, index))
 		attr->read_format |= PERF_FORMAT_GROUP;
 	if (event != leader) {
 		attr->sample_period = attr->freq = 0;
 		attr->sample_type = leader->attr.sample_type;
 	}
-	if (attr->inherit && !may_inherit) {
+	if (attr->inherit && !kernel_takes(inherited)) {
 		attr->inherit = 0;
 		if (event == leader && event->first_copy == index)
 			log_warning(
 				"%s leaves out new threads and processes: with :S they need Linux 6.12, or -a",
 				event->name);
 	}
+}
+
+bool sampling_has(const struct sampling *sampling, u64 fields)
+{
+	vec_for_each(event, &sampling->events)
+		if (event->attr.sample_type & fields)
+			return true;
+	return false;
 }
 
 static bool covers(const struct event_list *events, int cpu)
@@ -144,6 +158,7 @@ static void configure(struct sampling *sampling, size_t tracker, u64 frequency)
 	}
 	for (size_t i = 0; i < events->count; i++) {
 		struct event *event = &events->items[i];
+		const struct event *leader = &events->items[event->leader];
 		struct perf_event_attr *attr = &event->attr;
 
 		attr->sample_type =
@@ -155,18 +170,20 @@ static void configure(struct sampling *sampling, size_t tracker, u64 frequency)
 		attr->wakeup_watermark = sampling->ring_size ? 0 : WAKE_AT_BYTES;
 		set_rate(sampling, event, frequency);
 		if (!tracker || i != tracker)
-			set_call_graph(sampling, attr);
-		if (events->items[event->leader].sample_read)
-			set_group_read(
-				events, i,
-				kernel_takes((struct perf_event_attr){
-					.inherit = 1, .sample_type = PERF_SAMPLE_READ | common }));
+			set_call_graph(sampling,
+				       &(leader->sample_read ? leader : event)->call_graph, attr);
+		if (leader->sample_read)
+			set_group_read(events, i);
+	}
+	vec_for_each(event, events) {
+		struct perf_event_attr *attr = &event->attr;
+
 		if (event->first_copy != tracker)
 			continue;
 		attr->mmap = attr->mmap2 = attr->comm = attr->comm_exec = attr->task = 1;
 		attr->build_id = build_ids;
 		/* perf's unwinder finds .eh_frame through the maps of data. */
-		attr->mmap_data = sampling->call_graph == CALL_GRAPH_DWARF;
+		attr->mmap_data = sampling_has(sampling, PERF_SAMPLE_STACK_USER);
 	}
 }
 
@@ -215,7 +232,7 @@ static void assign_rings(struct sampling *sampling)
 
 static size_t wanted_ring_size(const struct sampling *sampling)
 {
-	size_t size = sampling->call_graph ? BUSY_RING_SIZE : RING_SIZE;
+	size_t size = sampling_has(sampling, PERF_SAMPLE_CALLCHAIN) ? BUSY_RING_SIZE : RING_SIZE;
 	struct sysinfo memory = { 0 };
 	u64 budget;
 

@@ -8,18 +8,11 @@
 
 #define FREQUENCY_MAX UINT64_MAX
 
-enum call_graph {
-	CALL_GRAPH_NONE,
-	CALL_GRAPH_FP,
-	CALL_GRAPH_DWARF,
-};
-
 struct sampling {
 	struct event_list events; /* if empty: cycles or, where that cannot be sampled, cpu-clock */
 	struct target target;
 	u64 period, frequency; /* 0: not chosen */
-	enum call_graph call_graph;
-	u64 stack_size;
+	struct call_graph call_graph;
 	size_t ring_size; /* 0: not chosen */
 	bool with_cpu;
 
@@ -32,6 +25,9 @@ struct sampling {
 /* Logs the cause of a failure. */
 int sampling_open(struct sampling *sampling);
 void sampling_close(struct sampling *sampling);
+
+/* Whether any event's samples have one of the PERF_SAMPLE_* @fields. */
+bool sampling_has(const struct sampling *sampling, u64 fields);
 
 /* Records that the kernel had no room for, or 0 if it is too old to tell. */
 u64 sampling_read_lost(const struct sampling *sampling);

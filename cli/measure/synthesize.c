@@ -6,21 +6,24 @@
 #include <stdio.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
-#include <sys/param.h>
 
 #include "base/file.h"
+
+static void list_module(struct transcript *transcript, const struct kernel_module *module)
+{
+	char *name = must_format("[%s]", module->name);
+
+	binaries_add(&transcript->binaries, name, PERF_RECORD_MISC_KERNEL,
+		     build_id_of_kernel(module->name));
+	free(name);
+}
 
 void list_kernel_binaries(struct transcript *transcript)
 {
 	binaries_add(&transcript->binaries, PERF_KERNEL_MAP_NAME, PERF_RECORD_MISC_KERNEL,
 		     build_id_of_kernel(NULL));
-	vec_for_each(module, &transcript->kernel.modules) {
-		char *name = must_format("[%s]", module->name);
-
-		binaries_add(&transcript->binaries, name, PERF_RECORD_MISC_KERNEL,
-			     build_id_of_kernel(module->name));
-		free(name);
-	}
+	vec_for_each(module, &transcript->kernel.modules)
+		list_module(transcript, module);
 }
 
 /* Frees @name. */
@@ -36,17 +39,37 @@ static void add_kernel_map(struct transcript *transcript, char *name, u64 start,
 	free(name);
 }
 
+static void add_module_map(struct transcript *transcript, const struct kernel_module *module)
+{
+	add_kernel_map(transcript, must_format("[%s]", module->name), module->start, module->end,
+		       0);
+}
+
+void synthesize_new_modules(struct transcript *transcript)
+{
+	struct kernel_symbols before;
+
+	if (!kernel_symbols_reload(&transcript->kernel, &before))
+		return;
+	vec_for_each(module, &transcript->kernel.modules) {
+		if (!module_list_has(&before.modules, module)) {
+			list_module(transcript, module);
+			add_module_map(transcript, module);
+		}
+	}
+	kernel_symbols_free(&before);
+}
+
 void synthesize_kernel(struct transcript *transcript)
 {
 	const struct kernel_symbols *kernel = &transcript->kernel;
 
-	if (!kernel->image)
+	if (!kernel->text)
 		return;
 	add_kernel_map(transcript, must_format(PERF_KERNEL_MAP_NAME "%s", kernel->text_symbol),
 		       kernel->text_start, kernel->text_end, kernel->text_start);
 	vec_for_each(module, &kernel->modules)
-		add_kernel_map(transcript, must_format("[%s]", module->name), module->start,
-			       module->end, 0);
+		add_module_map(transcript, module);
 }
 
 void synthesize_vdso(struct transcript *transcript)
@@ -134,7 +157,7 @@ void synthesize_tasks(struct transcript *transcript, const struct target *target
 	pid_t process = 0;
 
 	if (target->kind == TARGET_CPUS) {
-		task_list_add_process(&all, -1);
+		task_list_add_all(&all);
 		tasks = &all;
 	}
 	vec_for_each(task, tasks) {

@@ -12,6 +12,9 @@ void list_kernel_binaries(struct transcript *transcript);
 void synthesize_kernel(struct transcript *transcript);
 void synthesize_vdso(struct transcript *transcript);
 
+/* Adds the maps of modules that were loaded since the last call. */
+void synthesize_new_modules(struct transcript *transcript);
+
 /* Names and maps: those of code, and @with_data those of files' data too. */
 void synthesize_tasks(struct transcript *transcript, const struct target *target, bool with_data);
 

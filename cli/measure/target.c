@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "measure/target.h"
 
-#include <dirent.h>
+#include <ctype.h>
 #include <errno.h>
 #include <limits.h>
 #include <stdio.h>
@@ -9,35 +9,29 @@
 
 #include "base/file.h"
 #include "base/log.h"
+#include "event/folder.h"
 
 static void add_threads(struct task_list *tasks, pid_t pid)
 {
-	char *path = must_format("/proc/%d/task", pid);
-	DIR *folder = opendir(path);
-	const struct dirent *entry;
+	char *path = must_format("/proc/%d", pid);
+	struct name_list tids = { 0 };
 
+	name_list_add_folder(&tids, path, "task");
+	vec_for_each(tid, &tids)
+		vec_push(tasks, { pid, (pid_t)strtol(*tid, NULL, 10) });
+	name_list_free(&tids);
 	free(path);
-	if (!folder)
-		return;
-	while ((entry = readdir(folder)))
-		if (entry->d_name[0] != '.')
-			vec_push(tasks, { pid, (pid_t)strtol(entry->d_name, NULL, 10) });
-	closedir(folder);
 }
 
-void task_list_add_process(struct task_list *tasks, pid_t pid)
+void task_list_add_all(struct task_list *tasks)
 {
-	DIR *folder = pid < 0 ? opendir("/proc") : NULL;
-	const struct dirent *entry;
+	struct name_list pids = { 0 };
 
-	if (!folder) {
-		add_threads(tasks, pid);
-		return;
-	}
-	while ((entry = readdir(folder)))
-		if (entry->d_name[0] >= '1' && entry->d_name[0] <= '9')
-			add_threads(tasks, (pid_t)strtol(entry->d_name, NULL, 10));
-	closedir(folder);
+	name_list_add_folder(&pids, "/proc", "");
+	vec_for_each(pid, &pids)
+		if (isdigit((u8) * *pid))
+			add_threads(tasks, (pid_t)strtol(*pid, NULL, 10));
+	name_list_free(&pids);
 }
 
 /* The process of a thread; 0 if there is no such thread or, with @running, if it has ended. */

@@ -42,7 +42,7 @@ void target_set_command(struct target *target, pid_t pid);
 /* False once all the tasks that -p or -t named have ended. */
 bool target_is_alive(const struct target *target);
 
-/* Appends the threads of @pid, or of every process if that is -1. */
-void task_list_add_process(struct task_list *tasks, pid_t pid);
+/* Appends every thread of every process. */
+void task_list_add_all(struct task_list *tasks);
 
 #endif

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "measure/transcript.h"
 
-#include <sys/param.h>
-
 #include "measure/stack_dump.h"
 
 #define TRAILER_FIELDS \
@@ -12,7 +10,7 @@ static const u64 *note_callchain(struct transcript *transcript, const u64 *chain
 {
 	const u64 *end = chain + 1 + *chain;
 
-	if (*chain && chain[1] == PERF_CONTEXT_KERNEL && transcript->kernel.image)
+	if (*chain && chain[1] == PERF_CONTEXT_KERNEL && transcript->kernel.text)
 		for (chain += 2; chain < end && *chain < PERF_CONTEXT_MAX; chain++)
 			kernel_symbols_note(&transcript->kernel, &transcript->writer, *chain);
 	return end;
@@ -51,7 +49,7 @@ static bool inspect_sample(struct transcript *transcript, const struct perf_even
 		event += *index;
 	}
 	if ((record->misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_KERNEL &&
-	    transcript->kernel.image)
+	    transcript->kernel.text)
 		kernel_symbols_note(&transcript->kernel, &transcript->writer, field[0]);
 	memcpy(&dump->pid, &field[1], sizeof(dump->pid));
 	time = field[2];

@@ -173,11 +173,6 @@ void workload_wait(struct workload *workload)
 		workload_poll(workload, &own, 1, -1);
 }
 
-static int shell_status(int status)
-{
-	return WIFSIGNALED(status) ? EXIT_SIGNALLED + WTERMSIG(status) : WEXITSTATUS(status);
-}
-
 int workload_pass_status(const struct workload *workload)
 {
 	if (WIFSIGNALED(workload->status)) {
@@ -192,22 +187,7 @@ int workload_pass_status(const struct workload *workload)
 		sigaddset(&mask, number);
 		sigprocmask(SIG_UNBLOCK, &mask, NULL);
 		raise(number);
+		return EXIT_SIGNALLED + number;
 	}
-	return shell_status(workload->status);
-}
-
-int workload_run(char **argv, char **environment)
-{
-	struct workload workload = { .argv = argv, .environment = environment };
-	int err;
-
-	if (workload_init(&workload))
-		return EXIT_CANNOT_RUN;
-	err = workload_prepare(&workload);
-	if (!err)
-		workload_start(&workload);
-	workload_wait(&workload);
-	close(workload.signals);
-	sigprocmask(SIG_SETMASK, &workload.original_mask, NULL);
-	return err ? EXIT_CANNOT_RUN : shell_status(workload.status);
+	return WEXITSTATUS(workload->status);
 }

@@ -45,7 +45,4 @@ void workload_wait(struct workload *workload);
 /* Returns the command's exit status. If a signal killed it, that signal now kills us. */
 int workload_pass_status(const struct workload *workload);
 
-/* Runs a command to its end and gives the signals back. Returns its status as a shell would. */
-int workload_run(char **argv, char **environment);
-
 #endif

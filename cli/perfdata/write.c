@@ -13,7 +13,6 @@
 #include "perfdata/write.h"
 
 #include <errno.h>
-#include <sys/param.h>
 #include <unistd.h>
 
 #include "base/log.h"

@@ -26,6 +26,15 @@ static int open_draft(struct writer *writer, bool exists)
 	return fd;
 }
 
+/* Under sudo in another user's folder, such a link could have any file replaced. */
+static bool is_foreign_link(const char *path)
+{
+	struct stat link;
+
+	return !lstat(path, &link) && S_ISLNK(link.st_mode) && link.st_uid &&
+	       link.st_uid != geteuid();
+}
+
 int writer_open(struct writer *writer)
 {
 	bool to_stdout = !strcmp(writer->path, "-");
@@ -37,6 +46,11 @@ int writer_open(struct writer *writer)
 	if (to_stdout && isatty(STDOUT_FILENO)) {
 		log_error("a recording is binary; pipe it to a program, or name a file with -o");
 		return -ENOTTY;
+	}
+	if (exists && is_foreign_link(writer->path)) {
+		log_error("'%s' is another user's link; remove it, or name its target with -o",
+			  writer->path);
+		return -EACCES;
 	}
 	if (to_stdout)
 		writer->fd = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);

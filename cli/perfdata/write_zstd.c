@@ -2,7 +2,6 @@
 #include "perfdata/write_zstd.h"
 
 #include <errno.h>
-#include <sys/param.h>
 #include <zstd.h>
 
 int compressor_pack(void **compressor, int level, const struct blob *records, struct blob *packed)

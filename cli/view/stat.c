@@ -3,7 +3,6 @@
 
 #include <math.h>
 #include <string.h>
-#include <sys/param.h>
 
 #include "base/text.h"
 #include "measure/clock.h"
@@ -276,8 +275,8 @@ static void print_header(FILE *out, const struct counting *counting)
 		}
 	}
 	fputc('\'', out);
-	if (counting->runs > 1)
-		fprintf(out, " (%llu runs)", counting->runs);
+	if (counting->counts.elapsed.samples > 1)
+		fprintf(out, " (%llu runs)", counting->counts.elapsed.samples);
 	if (counting->passes > 1)
 		fprintf(out, " (%zu passes)", counting->passes);
 	fputs(":\n\n", out);
@@ -289,8 +288,10 @@ static void print_footer(FILE *out, const struct counts *counts)
 	double error = mean_error(&counts->elapsed) / NS_PER_SECOND;
 
 	if (error > 0) {
-		int decimals = MAX((int)ceil(-log10(error)), 0) + 2;
+		int decimals = 2;
 
+		for (u64 scale = 1; error * (double)scale < 1 && scale < NS_PER_SECOND; scale *= 10)
+			decimals++;
 		fprintf(out, "\n %17.*f +- %.*f seconds time elapsed  ( +-%6.2f%% )\n\n", decimals,
 			elapsed, decimals, error, 100 * error / elapsed);
 		return;

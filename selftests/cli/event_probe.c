@@ -28,8 +28,8 @@ static void print_event(const struct event *event)
 	       attr->config, attr->config1, attr->config2);
 	printf(", \"period\": %llu, \"bp_type\": %u, \"precise\": %d, \"scale\": %g",
 	       attr->sample_period, attr->bp_type, attr->precise_ip, event->scale);
-	printf(", \"leader\": %zu, \"first_copy\": %zu, \"counters\": %u, \"tool\": %d",
-	       event->leader, event->first_copy, event->counters, event->tool);
+	printf(", \"leader\": %zu, \"first_copy\": %zu, \"tool\": %d", event->leader,
+	       event->first_copy, event->tool);
 	printf(", \"excludes\": \"%s%s%s%s%s%s\"", attr->exclude_user ? "u" : "",
 	       attr->exclude_kernel ? "k" : "", attr->exclude_hv ? "h" : "",
 	       attr->exclude_idle ? "I" : "", attr->exclude_guest ? "G" : "",

@@ -98,13 +98,8 @@ def test_tracepoints(machine):
 
 def test_oprofile_form(machine):
     text = "CYCLES:1000,DCACHE_MISSES:500:0:0:1,ROQ_FULL:0x1000:0x0:1:0,EXCEPTION:600:0:1:1"
-    assert machine.godson().events(text, "config", "period", "excludes", "counters") == [
-        (0, 1000, "G", 1), (0x14, 500, "khG", 2), (0x0b, 4096, "uhG", 1), (0x1d, 600, "G", 2)]
-
-
-def test_every_spelling_of_a_godson_event_knows_its_counter(machine):
-    assert machine.godson().events("instructions,r10,godson2e/event=0x10/,committed_issued,r1",
-                                   "counters") == [2, 2, 2, 2, 1]
+    assert machine.godson().events(text, "config", "period", "excludes") == [
+        (0, 1000, "G"), (0x14, 500, "khG"), (0x0b, 4096, "uhG"), (0x1d, 600, "G")]
 
 
 def test_restricting_to_user_space_renames_once(machine):
@@ -124,7 +119,7 @@ def test_names_of_bare_attributes(machine):
     ("inst_retired", "it belongs to armv8"), ("godson2e/event=32/", "the most is 0x1f"),
     ("godson2e/event=1", "closing '/'"), ("godson2e/event=1x/", "needs a number"),
     ("godson2e/bht,mem_read/", "two events"), ("cs/period=0/", "period must be"),
-    ("cs/call-graph=fp/", "perf's term 'call-graph'"), ("cycles:x", "'x' is not a modifier"),
+    ("cs/overwrite/", "perf's term 'overwrite'"), ("cycles:x", "'x' is not a modifier"),
     ("cycles:pppp", "ppp"), ("cs:u/period=1/", "after the terms"), ("CYCLES:499", "at least 500"),
     ("CYCLES:1000:0:0:0", "count nothing"), ("CYCLES:1000:0:2", "OProfile's form"),
     ("CYCLES:1000:1", "umask"), ("", "missing"), ("cs,", "missing"), ("{}", "missing"),

@@ -28,6 +28,7 @@ MODES = {
     "dwarf": "-e cpu-clock -F 500 --call-graph dwarf",
     "zstd": "-e cpu-clock -z -g",
     "events": "-e cpu-clock,faults/period=10/",
+    "terms": "-e cpu-clock/call-graph=dwarf,stack-size=2000,freq=500/,task-clock/call-graph=no/ -g",
     "group": "-e {cpu-clock,task-clock}:S",
     "tracepoints": "-e cpu-clock -e sched:sched_process_exec,sched:sched_switch",
     "zstd-tracepoints": "-e cpu-clock -e sched:sched_process_exec -z",
@@ -95,7 +96,7 @@ def test_perf_and_samply_read_it(pmuctl, busy, tmp_path, mode):
     count = check_readers_agree(pmuctl, path)
     assert path.stat().st_mode & 0o777 == 0o600
     assert str(busy) in perf(path, "buildid-list")
-    if mode in ("fp", "dwarf", "zstd"):
+    if mode in ("fp", "dwarf", "zstd", "terms"):
         assert re.search(r"spin\n.* work\n.* main\n", perf(path, "script", "-F", "ip,sym"))
     if "tracepoints" in mode:
         assert f"filename={busy}" in perf(path, "script")
@@ -186,6 +187,28 @@ def test_devices_and_links_stay(pmuctl, tmp_path):
     (tmp_path / "link").symlink_to("real")
     pmuctl("record", "-o", "link", "true")
     assert (tmp_path / "link").is_symlink() and (tmp_path / "real.old").read_text() == "previous"
+
+
+@needs_root
+def test_another_users_link_is_refused(pmuctl, tmp_path):
+    (tmp_path / "precious").write_text("precious")
+    (tmp_path / "perf.data").symlink_to("precious")
+    os.lchown(tmp_path / "perf.data", 65534, 65534)
+    pmuctl("record", "true", status=1)
+    assert (tmp_path / "precious").read_text() == "precious"
+
+
+def test_messages_stay_out_of_the_file_when_stderr_is_closed(pmuctl, tmp_path):
+    result = pmuctl("record", "-F", 10**9, "-o", "-", "true", text=False,
+                    preexec_fn=lambda: os.close(2))
+    assert result.stdout.startswith(b"PERFILE2")
+
+
+def test_terms_win_over_the_call_graph_option(pmuctl, tmp_path):
+    pmuctl("record", *MODES["terms"].split(), "-e", "cs/max-stack=3/", "true")
+    dwarf, flat, short = perf(tmp_path / "perf.data", "evlist", "-v").splitlines()[:3]
+    assert "sample_stack_user: 2000" in dwarf and "CALLCHAIN" not in flat
+    assert "CALLCHAIN" in short and "sample_max_stack: 3" in short
 
 
 def test_terminal_shows_status_and_ctrl_c_finishes(pmuctl, busy, tmp_path):

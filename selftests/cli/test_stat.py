@@ -78,6 +78,15 @@ def test_repeats_give_mean_and_spread(pmuctl, busy):
     assert line["variance"] == pytest.approx(50, abs=1)
 
 
+def test_interrupted_run_is_not_averaged(busy, tmp_path):
+    script = f"if test -e ran; then echo again; exec sleep 600; fi; : >ran; exec {busy} 0 1 10000"
+    with started(PMUCTL, "stat", "-r0", "-x,", "-e", "faults:u", "sh", "-c", script,
+                 cwd=tmp_path) as stat:
+        stat.stdout.readline()
+        stat.send_signal(signal.SIGINT)
+        assert 10000 <= int(rows(stat.stderr.read())[0][0]) < 10000 + 2 * START_UP_FAULTS
+
+
 def test_intervals_add_up(pmuctl, busy):
     lines = rows(pmuctl("stat", "-I", 10, "-x,", "-e", "faults:u", busy, 100, 1, 5000).stderr)
     counts = [int(line[1]) for line in lines if line[1] != "<not counted>"]
@@ -155,6 +164,9 @@ def test_command_inherits_nothing_of_ours(pmuctl, command):
 def test_without_privilege(tmp_path, command):
     result = run_as_nobody(tmp_path, command, "-e", "task-clock", "true")
     assert result.returncode == 0 and "user space only" in result.stderr
+    if command == "stat":
+        result = run_as_nobody(tmp_path, "stat", "-j", "-e", "task-clock", "true")
+        assert json.loads(result.stderr)["event"] == "task-clock:u"
     for refused in [["-e", "task-clock:k"], ["-a", "-e", "task-clock"]]:
         result = run_as_nobody(tmp_path, command, *refused, "true")
         assert result.returncode == 1 and "perf_event_paranoid" in result.stderr
@@ -168,6 +180,9 @@ def test_without_privilege(tmp_path, command):
     ("stat -p 1x", "process ids"),
     ("stat -C 4000 true", "not online"),
     ("stat -e cylces true", "cycles"),
+    ("stat -C 0-9999,0-9999 true", "-C takes"),
+    pytest.param(f"stat -e {'cs,' * 10000}cs true", "more than 10000 events", id="many events"),
+    ("record -e cs/stack-size=70000/ true", "from 1 to 65528"),
     ("record -b true", "'-b' is not supported"),
     ("record --call-graph lbr true", "'lbr' is not supported"),
     ("record -c 1 -F 1 true", "cannot be combined"),

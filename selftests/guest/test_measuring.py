@@ -132,12 +132,15 @@ def test_host_names_the_boards_kernel_functions(session, module_vm, pmuctl):
     assert "vfs_read" in ours and ours == perf_samples(session.section("kernel"))
 
 
-def test_module_functions_are_named(session, module_vm, pmuctl):
-    report = pmuctl("report", "--json", "--sort", "dso,symbol", "-i",
-                    module_vm.folder / "module.data")
+def check_module_is_named(pmuctl, path):
+    report = pmuctl("report", "--json", "--sort", "dso,symbol", "-i", path)
     names = [row["symbol"] for row in json.loads(report.stdout)["events"][0]["rows"]
              if "pmuctl_pmu" in row["dso"]]
     assert names and not any(name.startswith("0x") for name in names)
+
+
+def test_module_functions_are_named(session, module_vm, pmuctl):
+    check_module_is_named(pmuctl, module_vm.folder / "module.data")
 
 
 def test_timer_mode_is_reported_and_kept(vm, cross_compile):
@@ -163,3 +166,12 @@ def test_clusters_multiplexed_and_in_passes(clusters):
 def test_clusters_are_recorded_as_one_event(clusters):
     (event,) = json.loads(clusters.section("record").stdout)["events"]
     assert event["period"] == pytest.approx(counts(clusters.section("sum"))[0], rel=0.03)
+
+
+def test_module_that_is_loaded_while_recording(vm, pmuctl):
+    result = vm("arm64", """
+        pmuctl record -e cpu-clock -F 20000 sh -c \\
+            'insmod /lib/modules/pmuctl_pmu.ko; pmuctl stat -r 200 -o /dev/null true'
+        perf script --show-mmap-events | grep MMAP""", no_load=True, get=["perf.data"])
+    assert "[pmuctl_pmu]" in result.stdout
+    check_module_is_named(pmuctl, vm.folder / "perf.data")
