@@ -82,7 +82,7 @@ TEST_F(counter, period_carries_over_switches)
 	struct ring ring = ring_map(fd, attr.sample_type);
 
 	event_enable(fd);
-	while (event_count(fd) < 150ULL * PERIOD) {
+	while (event_count(fd) < 400ULL * PERIOD) {
 		spin(loops);
 		usleep(100);
 	}
