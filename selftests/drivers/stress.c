@@ -126,6 +126,12 @@ static void slot_open(struct worker *worker, struct slot *slot)
 
 	slot_close(worker, slot);
 	joins = leader->leader && one_in(worker, 2);
+	/*
+	 * Linux 6.12 lets an event join a leader that hotplug has detached, and then frees the
+	 * leader under it, whatever the PMU. CPU 0 stays online.
+	 */
+	if (worker->hotplug && leader->pid < 0 && leader->cpu > 0)
+		joins = false;
 	slot->attr = random_attr(worker);
 	slot->pid = one_in(worker, 4) ? -1 : 0;
 	slot->cpu = slot->pid || one_in(worker, 4) ? (int)pick(worker, worker->cpus) : -1;
