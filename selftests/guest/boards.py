@@ -12,6 +12,7 @@ LITTLE, BIG = "armv8_cortex_a53", "armv8_cortex_a72"
 
 # QEMU raises private interrupt 7, and leaves these lines unused.
 _PMU_PPI, _UNUSED_PPI, _UNUSED_SPI = 7, 6, 100
+_CLOCK_SPI = 2
 _SPI, _PPI, _LEVEL_HIGH = 0, 1, 4
 _GIC = "/intc@8000000"
 _FREE_PHANDLE = 0x100
@@ -45,13 +46,13 @@ def _spi_node(tree, node, compatible, cpus):
              interrupts=[cell for cpu in cpus for cell in (_SPI, _UNUSED_SPI + cpu, _LEVEL_HIGH)])
 
 
-def _rewire_to_spis(folder, cpus):
+def _rewire_to_spis(folder, cpus, first=_UNUSED_SPI):
     """Has QEMU's monitor move each CPU's PMU line to an SPI of its own before the guest starts."""
     devices = "/machine/unattached/device"  # the CPUs, then the GIC
     (folder / "monitor.out").write_text("")
     (folder / "monitor.in").write_text("".join(
         f"qom-set {devices}[{cpu}] pmu-interrupt[0] "
-        f"{devices}[{cpus}]/unnamed-gpio-in[{_UNUSED_SPI + cpu}]\n" for cpu in range(cpus))
+        f"{devices}[{cpus}]/unnamed-gpio-in[{first + cpu}]\n" for cpu in range(cpus))
         + "cont\n")
     return ["-S", "-chardev", f"pipe,id=wiring,path={folder}/monitor", "-mon", "wiring"]
 
@@ -125,6 +126,11 @@ def clocks_interrupt(folder):
     tree.set("/pmu", interrupts=tree.get("/pl031@9010000", "interrupts"))
     tree.remove("/pl031@9010000")
     return tree.options()
+
+
+def shared_with_the_clock(folder):
+    """The PMU really is on the clock's line, which therefore works until the alarm goes off."""
+    return {**clocks_interrupt(folder), "qemu_args": _rewire_to_spis(folder, 1, _CLOCK_SPI)}
 
 
 def swapped_spis(folder, cpus=2):

@@ -44,6 +44,8 @@ MISWIRED = Boot("miswired", "arm64", on_each_cpu(0, 1), after=FACTS,
 SWAPPED = Boot("swapped", "arm64", on_each_cpu(0, 1), after=FACTS, board=boards.swapped_spis)
 STUCK = Boot("stuck", "arm64", on_each_cpu(0), after=FACTS, board=boards.clocks_interrupt,
              before=f"{boards.RAISE_CLOCK_LINE}insmod {MODULE_PATH}", no_load=True)
+STICKS = Boot("sticks-later", "arm64", on_each_cpu(0), after=FACTS,
+              board=boards.shared_with_the_clock, before=boards.RAISE_CLOCK_LINE)
 
 CLUSTER_RUNS = [Run("armv8_clusters"), *on_each_cpu(1, 3)]
 CLUSTERS = [
@@ -66,7 +68,7 @@ NO_VHE = [Boot("el2", "arm64", EL2_RUNS, **EL2),
           Boot("el2-mainline", "arm64-mainline", EL2_RUNS[:1], **EL2)]
 
 
-@each_case(*ACPI, SPIS, MISSING, MISWIRED, SWAPPED, STUCK, *CLUSTERS,
+@each_case(*ACPI, SPIS, MISSING, MISWIRED, SWAPPED, STUCK, STICKS, *CLUSTERS,
            CLUSTERS_MAINLINE, *VHE, *NO_VHE)
 def test_selftest(case):
     case.check()
@@ -87,7 +89,8 @@ def test_each_spi_goes_to_one_cpu(boot):
 
 
 @pytest.mark.parametrize("boot, cause", [(MISSING, "no interrupt"), (MISWIRED, "wrong line"),
-                                         (SWAPPED, "wrong line"), (STUCK, "no overflow")], ids=str)
+                                         (SWAPPED, "wrong line"), (STUCK, "no overflow"),
+                                         (STICKS, "keeps firing")], ids=str)
 def test_a_bad_interrupt_gets_one_log_line_and_the_timer(boot, cause):
     assert sysfs(boot)["armv8_pmuv3/pmuctl/overflow_mode"] == "timer"
     assert cause in sysfs(boot)["armv8_pmuv3/pmuctl/overflow_reason"]

@@ -151,7 +151,8 @@ static __always_inline u64 pmu_hw_take_overflows(struct pmu_cpu *cpu)
 {
 	u64 overflows = armv8_read(pmovsclr_el0) & GENMASK_ULL(PMU_MAX_COUNTERS - 1, 0);
 
-	armv8_write(pmovsclr_el0, overflows);
+	if (likely(overflows))
+		armv8_write(pmovsclr_el0, overflows);
 	return overflows;
 }
 
