@@ -5,7 +5,7 @@ perf records three real programs once, on cpu-clock, kernel included where that 
 files are cached. Each tool gets its default options, but for inlined frames, which are off on both
 sides here and have a benchmark of their own. Before timing, pmuctl's count of samples is checked
 against perf's. `samply import` only converts: it looks up no symbols. PMUCTL_BENCH_SAMPLES=N leaves
-out larger recordings; the largest takes a minute to make and 1 GB of the cache.
+out larger recordings; the largest takes two minutes to make and 1 GB of the cache.
 """
 import json
 import os
@@ -25,7 +25,7 @@ _RECORDINGS = [
     ("gcc", 240_000, 40_000, False),
     ("gcc", 240_000, 40_000, True),
     ("lua", 240_000, 40_000, True),
-    ("lua", 5_000_000, 80_000, True),
+    ("lua", 5_000_000, 40_000, True),
 ]
 
 
