@@ -149,7 +149,8 @@ static void slot_open(struct worker *worker, struct slot *slot)
 	worker->opened++;
 	slot->leader = !joins;
 	/* QEMU lacks CHAIN, and a child's count and time reach the parent at different moments. */
-	slot->plausible = !(slot->attr.config1 & CONFIG1_LONG) && !slot->attr.inherit;
+	slot->plausible = !(slot->attr.config1 & CONFIG1_LONG) && !slot->attr.inherit &&
+			  !getenv("SELFTEST_COUNTERS_JUMP");
 }
 
 static void slot_read(struct worker *worker, struct slot *slot)

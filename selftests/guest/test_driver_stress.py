@@ -25,11 +25,11 @@ test -z "$(cat $leaks)"
 """
 
 
-def four_cpus(name, target, runs, board=boards.deep_idle, **options):
+def four_cpus(name, target, runs, board=boards.deep_idle, settings=SETTINGS, **options):
     def with_module(folder):
         module = TARGETS[target].build_module(selftests.SOURCES / "module", options.get("kernel"))
         return {**board(folder, 4), "add": [module]}
-    return Boot(name, target, runs, before=f"{SETTINGS}; insmod pmu_scramble.ko",
+    return Boot(name, target, runs, before=f"{settings}; insmod pmu_scramble.ko",
                 board=with_module, timeout=TIMEOUT, **options)
 
 
@@ -49,7 +49,9 @@ else:
              four_cpus("builtin-nmi-spi", "arm64-builtin", [Run("armv8_power", "hotplug"), *STRESS],
                        boards.per_cpu_spis, icount=0, append=["irqchip.gicv3_pseudo_nmi=1"]),
              # Without -icount the CPUs are host threads, and really run at the same time.
-             four_cpus("builtin-parallel", "arm64-builtin", STRESS, icount="off")]
+             # QEMU itself may then zero a counter, so this guest is for races and not counts.
+             four_cpus("builtin-parallel", "arm64-builtin", STRESS, icount="off",
+                       settings=f"{SETTINGS} SELFTEST_COUNTERS_JUMP=1")]
 
 
 @each_case(*BOOTS)
