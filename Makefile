@@ -27,7 +27,7 @@ SOURCES := $(shell grep -LE 'include <(elfutils|dwarf|zstd|capstone|traceevent|l
 CLI_CPPFLAGS += -DFULL_BUILD=0
 CLI_LIBS := -static -lelf -lz
 else
-CLI_LIBS := -ldw -lelf -lzstd -ltraceevent -lcapstone -liberty
+CLI_LIBS := -ldw -lelf -lzstd -ltraceevent -liberty
 endif
 
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)
