@@ -7,8 +7,11 @@ from pathlib import Path
 import pytest
 
 import boards
+from rig.targets import TARGETS
 
 LOOP = Path(__file__).with_name("counted_loop.c")
+BUSY_MODULE = Path(__file__).with_name("busy_module")
+SPIN = "echo 1 >/sys/module/busy/parameters/spin"
 NINE = ",".join(["instructions:u"] * 9)
 PERIOD = 100000
 
@@ -41,7 +44,8 @@ section kernel
 pmuctl record -c 20000 -g -e cycles:k -o kernel.data dd if=/dev/zero of=/dev/null count=3000
 perf report -i kernel.data --stdio -q -n -g none --no-children --sort sym
 section module
-pmuctl record -e cpu-clock -F 20000 -o module.data pmuctl stat -r 100 -o /dev/null true
+insmod busy.ko
+pmuctl record -c {PERIOD} -o module.data sh -c '{SPIN}'
 """
 
 CLUSTERS = f"""
@@ -62,8 +66,8 @@ pmuctl report --json
 
 @pytest.fixture(scope="module", params=["arm64", "godson2e"])
 def session(request, module_vm, cross_compile):
-    return module_vm(request.param, SCRIPT, add=[cross_compile(request.param, LOOP)],
-                     get=["kernel.data", "module.data"])
+    files = [cross_compile(request.param, LOOP), TARGETS[request.param].build_module(BUSY_MODULE)]
+    return module_vm(request.param, SCRIPT, add=files, get=["kernel.data", "module.data"])
 
 
 @pytest.fixture(scope="module")
@@ -134,9 +138,8 @@ def test_host_names_the_boards_kernel_functions(session, module_vm, pmuctl):
 
 def check_module_is_named(pmuctl, path):
     report = pmuctl("report", "--json", "--sort", "dso,symbol", "-i", path)
-    names = [row["symbol"] for row in json.loads(report.stdout)["events"][0]["rows"]
-             if "pmuctl_pmu" in row["dso"]]
-    assert names and not any(name.startswith("0x") for name in names)
+    hottest = json.loads(report.stdout)["events"][0]["rows"][0]
+    assert (hottest["dso"], hottest["symbol"]) == ("[busy]", "spin_in_module")
 
 
 def test_module_functions_are_named(session, module_vm, pmuctl):
@@ -169,9 +172,9 @@ def test_clusters_are_recorded_as_one_event(clusters):
 
 
 def test_module_that_is_loaded_while_recording(vm, pmuctl):
-    result = vm("arm64", """
-        pmuctl record -e cpu-clock -F 20000 sh -c \\
-            'insmod /lib/modules/pmuctl_pmu.ko; pmuctl stat -r 200 -o /dev/null true'
-        perf script --show-mmap-events | grep MMAP""", no_load=True, get=["perf.data"])
-    assert "[pmuctl_pmu]" in result.stdout
+    result = vm("arm64", f"""
+        pmuctl record -c {PERIOD} sh -c 'insmod busy.ko; {SPIN}'
+        perf script --show-mmap-events | grep MMAP""",
+                add=[TARGETS["arm64"].build_module(BUSY_MODULE)], get=["perf.data"])
+    assert "[busy]" in result.stdout
     check_module_is_named(pmuctl, vm.folder / "perf.data")
