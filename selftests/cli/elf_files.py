@@ -9,8 +9,9 @@ from pathlib import Path
 import pytest
 
 import perf_file as pf
+from measuring import PMUCTL, needs_perf
 
-PMUCTL = os.environ.get("PMUCTL", str(Path(__file__).resolve().parents[2] / "build/pmuctl"))
+RECORDERS = [pytest.param("perf", marks=needs_perf), pytest.param(PMUCTL, id="pmuctl")]
 SOURCES = Path(__file__).parent / "symbols"
 CALLS = SOURCES / "calls.c"
 BASE, PAGE = 0x7f0000000000, 4096
@@ -26,9 +27,9 @@ def run(*command, **options):
     return result.stdout
 
 
-def build(path, *flags, source=CALLS, cc="gcc"):
+def build(path, *flags, source=CALLS, cc="gcc", cwd=None):
     path.parent.mkdir(parents=True, exist_ok=True)
-    run(cc, "-O2", "-g", "-w", "-Wl,--build-id", "-o", path, source, *flags)
+    run(cc, "-O2", "-g", "-w", "-Wl,--build-id", "-o", path, source, *flags, cwd=cwd)
     return path
 
 
@@ -45,10 +46,9 @@ def line_of(text, source=CALLS):
     return next(n for n, line in enumerate(source.read_text().splitlines(), 1) if text in line)
 
 
-def record(recorder, path, *arguments, **options):
-    """Really samples a command, on cpu-clock."""
+def record(recorder, path, *arguments, event="cpu-clock:u", **options):
     extra = ["--no-bpf-event", "--no-buildid-cache", "--user-callchains"] * (recorder == "perf")
-    result = subprocess.run([recorder, "record", *extra, "-e", "cpu-clock:u", "-o", path,
+    result = subprocess.run([recorder, "record", *extra, "-e", event, "-o", path,
                              *map(str, arguments)], capture_output=True, text=True, check=False,
                             timeout=120, **options)
     if result.returncode and "perf_event_paranoid" in result.stderr:
@@ -85,7 +85,7 @@ class Scene(pf.Recording):
         mark = self.pack("8xQ8x", inode)
         if identity:
             mark = self.pack("B3x20s", len(identity) // 2, bytes.fromhex(identity))
-        body = self.pack("iI3Q", -1 if kernel else pid, 0, start, size, offset) + mark
+        body = self.pack("iI3Q", -1 if kernel else pid, pid, start, size, offset) + mark
         misc = (pf.KERNEL if kernel else pf.USER) | (MMAP_BUILD_ID if identity else 0)
         return self.add(self.side_record(10, body + self.pack("II", 5, 2) + pf.padded(str(path)),
                                          0, misc))

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
  STACK_USER, WEIGHT, DATA_SRC, IDENTIFIER) = (1 << bit for bit in range(17))
 TIME_ENABLED, TIME_RUNNING, FORMAT_ID, FORMAT_GROUP, FORMAT_LOST = (1 << bit for bit in range(5))
 KERNEL, USER = 1, 2
+REGS_64 = 2
 CONTEXT_KERNEL, CONTEXT_USER = 2**64 - 128, 2**64 - 512
 INHERIT_BIT, SAMPLE_ID_ALL_BIT = 1, 18
 KERNEL_START = 0xffff800008000000
@@ -22,6 +23,7 @@ class Event:
     config: int = 0
     period: int = 1000
     flags: tuple = (SAMPLE_ID_ALL_BIT,)
+    registers: int = 0
     ids: list = field(default_factory=list)
 
 
@@ -39,6 +41,8 @@ def stored_zstd(data):
 
 class Recording:
     """Methods named for a record return its bytes; add() appends them to the data."""
+
+    arch = "aarch64"
 
     def __init__(self, *events, order="<", attr_size=128):
         self.events = events or (Event(),)
@@ -70,7 +74,7 @@ class Recording:
         return self.record(kind, body, misc)
 
     def sample(self, ip, time=1, pid=1, tid=None, event=0, cpu=0, period=1, mode=USER, chain=(),
-               read=(), raw=bytes(4)):
+               read=(), raw=bytes(4), registers=(), stack=b""):
         event = self.events[event]
         identity = self.pack("Q", event.ids[cpu % 2])
         return self.record(9, self.fields(event, [
@@ -81,7 +85,9 @@ class Recording:
             (READ, self.pack(f"{len(read)}Q", *read)),
             (CALLCHAIN, self.pack(f"{1 + len(chain)}Q", len(chain), *chain)),
             (RAW, self.pack("I", len(raw)) + raw), (BRANCH_STACK, self.pack("4Q", 1, 2, 3, 4)),
-            (REGS_USER, bytes(8)), (WEIGHT, bytes(8)), (DATA_SRC, bytes(8))]), mode)
+            (REGS_USER, self.pack(f"{1 + len(registers)}Q", REGS_64 * bool(registers), *registers)),
+            (STACK_USER, self.pack("Q", len(stack)) + stack + self.pack("Q", len(stack))),
+            (WEIGHT, bytes(8)), (DATA_SRC, bytes(8))]), mode)
 
     def mmap(self, path, start, size, offset=0, time=0, pid=1, mode=USER, old=False):
         body = self.pack("iI3Q", pid, 0, start, size, offset) + bytes(0 if old else 32)
@@ -109,8 +115,9 @@ class Recording:
 
     def attr(self, event):
         flags = sum(1 << (bit if self.order == "<" else 63 - bit) for bit in event.flags)
-        return self.pack("II5Q", event.type, self.attr_size, event.config, event.period,
-                         event.sample_type, event.read_format, flags).ljust(self.attr_size, b"\0")
+        fields = self.pack("II5Q32xQ", event.type, self.attr_size, event.config, event.period,
+                           event.sample_type, event.read_format, flags, event.registers)
+        return fields.ljust(self.attr_size, b"\0")[:self.attr_size]
 
     def string(self, text):
         return self.pack("I", len(padded(text))) + padded(text)
@@ -122,7 +129,7 @@ class Recording:
         names = self.pack("II", len(self.events), self.attr_size) + b"".join(
             self.attr(event) + self.pack("I", len(event.ids)) + self.string(event.name) +
             self.ids(event) for event in self.events)
-        return {3: self.string("board"), 6: self.string("aarch64"), 12: names}
+        return {3: self.string("board"), 6: self.string(self.arch), 12: names}
 
     def data(self, compression=None, piece=999):
         """Compressed data is cut into pieces with no regard for records."""

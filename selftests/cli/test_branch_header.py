@@ -82,7 +82,9 @@ def test_machine_code_is_that_of_builtin_expect(tmp_path, compiler):
 @pytest.mark.parametrize("command", [
     "gcc -O0", "gcc -O2 -flto", "gcc -Os -static", "gcc -O3 -no-pie -fno-pie -fuse-ld=gold",
     "gcc -O2 -ffunction-sections -fdata-sections -Wl,--gc-sections -s",
-    "gcc -O1 -fsanitize=address,undefined", "clang -O0", "clang -O2 -flto=thin -fuse-ld=lld",
+    "clang -O0", "clang -O2 -flto=thin -fuse-ld=lld",
+    # With a large vm.mmap_rnd_bits, a movable program can land in the sanitizer's own range.
+    "gcc -O1 -no-pie -fsanitize=address,undefined",
 ])
 def test_known_outcomes(pmuctl, tmp_path, command):
     build(tmp_path, *command.split(), *STRICT, ANNOTATED, HERE / "outcomes.c", "-pthread")
@@ -152,6 +154,8 @@ def test_children_count_even_without_their_environment(pmuctl, outcomes, tmp_pat
 
 
 def test_thread_sanitizer_sees_no_race(pmuctl, tmp_path):
+    if subprocess.run(["setarch", "-R", "true"], check=False).returncode:
+        pytest.skip("the sanitizer needs fixed addresses, which this container forbids")
     build(tmp_path, "gcc", "-O1", "-fsanitize=thread", "-DMANY=1000", ANNOTATED,
           HERE / "outcomes.c")
     pmuctl("branches", "record", "--", "setarch", "-R", "./a.out", "threads")

@@ -162,14 +162,14 @@ def test_a_long_pipe_is_read_in_little_memory(pmuctl):
 
 
 def test_ctrl_c_leaves_a_pipe_to_its_recorder():
-    data = samples(20000).as_pipe()
+    data = samples(50000).as_pipe()
     with subprocess.Popen([PMUCTL, "report", "--json", "-i", "-"], stdin=subprocess.PIPE,
                           stdout=subprocess.PIPE,
                           preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)) as child:
         child.stdin.write(data[:-100])  # more than a pipe holds, so reading has begun
         child.stdin.flush()
         child.send_signal(signal.SIGINT)
-        assert totals(json.loads(child.communicate(data[-100:])[0])) == ["20000:20000"]
+        assert totals(json.loads(child.communicate(data[-100:])[0])) == ["50000:50000"]
 
 
 def test_a_long_file_does_not_stay_resident(pmuctl, tmp_path):

@@ -11,22 +11,26 @@ These differences are meant, and each is allowed only where it is named below:
 - STRAY: perf throws a whole chain away if a stray word in it looks like a context marker. pmuctl
   keeps what comes before that word.
 - ALIAS: of several names for one address, each tool may choose another.
+- UNSIZED: perf stretches a symbol without a size past the end of its section.
+- NESTED: GMP, which gcc uses, has functions inside others. perf may name either; pmuctl the inner.
+
+Where a timer's samples fall is chance, so the differences have to hold at every address. They do
+for these programs' libraries; the modules of an unknown kernel are left out, by sampling user code.
 """
 import json
 import os
 import re
-import shutil
 import subprocess
 from collections import Counter
 
 import pytest
 
 from benchmarks._programs import PROGRAMS
-from measuring import PRIVILEGED
+from measuring import needs_perf, needs_privilege
 
-pytestmark = pytest.mark.skipif(not shutil.which("perf"), reason="perf is not installed")
+pytestmark = needs_perf
 
-FRAME = re.compile(r"\s*([0-9a-f]+) (.+?)(?:\+0x([0-9a-f]+))? \((.*)\)")
+FRAME = re.compile(r"\s*([0-9a-f]+) (.+?)(?:\+0x([0-9a-f]+))? \(([/\[].*)\)")
 
 
 def perf(folder, *args):
@@ -35,10 +39,10 @@ def perf(folder, *args):
 
 
 RECORDINGS = [
-    ("lua", "-g", "-e", "cpu-clock"),
-    ("gcc", "-g", "-z", "--sample-cpu", "-e", "cpu-clock"),
-    ("python", "-e", "cpu-clock,page-faults"),
-    ("python", "-e", "{cpu-clock,page-faults}:S"),
+    ("lua", "-g", "--user-callchains", "-e", "cpu-clock:u"),
+    ("gcc", "-g", "--user-callchains", "-z", "--sample-cpu", "-e", "cpu-clock:u"),
+    ("python", "-e", "cpu-clock:u,page-faults:u"),
+    ("python", "-e", "{cpu-clock,page-faults}:uS"),
 ]
 
 
@@ -49,8 +53,6 @@ def recorded(request, tmp_path_factory):
         perf(folder, "record", "--no-bpf-event", "-o", "probe.data", "-e", "cpu-clock", "true")
     except subprocess.CalledProcessError as error:
         pytest.skip(f"perf cannot record here: {error.stderr}")
-    if "-g" in options and not PRIVILEGED:
-        options.append("--user-callchains")
     perf(folder, "record", "--no-bpf-event", "-F", "5000", "-o", "perf.data", *options, "--",
          *PROGRAMS[program](0.5))
     return folder
@@ -68,6 +70,10 @@ def explain(ours, theirs, is_caller):
         return "PLT"
     if is_caller and their_offset in ("0", None) and name != "[unknown]":
         return "CALL"
+    if name == "[unknown]" and their_name in ("_init", "_fini", "_etext"):
+        return "UNSIZED"
+    if name.startswith("__gmpn_") and their_name.startswith("__gmpn_"):
+        return "NESTED"
     return "ALIAS" if offset == their_offset else None
 
 
@@ -115,7 +121,7 @@ def test_script_prints_the_same_samples_and_stacks(pmuctl, recorded):
         for depth, (ours, theirs) in enumerate(zip(stack, their_stack, strict=True)):
             reason = "same" if ours == theirs else explain(ours, theirs, depth)
             frames[reason or (ours, theirs)] += 1
-    assert set(frames) <= {"same", "PLT", "CALL", "EXEC", "STRAY", "ALIAS"}
+    assert set(frames) <= {"same", "PLT", "CALL", "EXEC", "STRAY", "ALIAS", "UNSIZED", "NESTED"}
     assert frames["same"] > 0.9 * frames.total()
 
 
@@ -151,3 +157,17 @@ def test_report_has_the_same_children(pmuctl, recorded):
     assert len(compared - differing) > 30
     for key in compared - differing:
         assert ours[key] == pytest.approx(theirs[key], abs=0.006), key
+
+
+@needs_privilege
+def test_kernel_functions_have_the_same_names(pmuctl, tmp_path):
+    """The kernel faults on every page that it fills for dd, and always in its own code."""
+    with open("/proc/kallsyms", encoding="ascii") as kallsyms:
+        if not any(int(line.split()[0], 16) for line in kallsyms):
+            pytest.skip("this user may not read kernel addresses")
+    perf(tmp_path, "record", "--no-bpf-event", "-e", "page-faults:k", "-c", 1, "-o", "perf.data",
+         "dd", "if=/dev/zero", "of=/dev/null", "bs=1M", "count=1")
+    options = "script", "-i", "perf.data", "-F", "ip,sym,symoff,dso"
+    ours = pmuctl(*options).stdout.splitlines()
+    assert ours == perf(tmp_path, *options).splitlines()
+    assert ours and all("+0x" in line for line in ours)

@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """script's fields, on recordings whose answers are known."""
+import platform
 import subprocess
 
 import pytest
@@ -71,13 +72,12 @@ def test_a_tracepoint_that_does_not_fit_its_format_keeps_its_line(script):
     assert result.stdout.endswith("sched:wake: \n") and "no format that fits" in result.stderr
 
 
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="dividing by zero is no fault here")
 def test_a_format_that_faults_in_the_library_is_damage(script):
     file = tracepoint_recording("<", FORMAT.replace(b"name=%s", b"name=%d").replace(
-        b"__get_str(name)", b"REC->cpu / (REC->common_pid - 1)"))
-    result = script(data=file.as_file(), status=None)
-    # Dividing by zero is no fault on every CPU.
-    assert result.returncode == ("damaged at offset" in result.stderr)
-    assert "sched:wake: " in result.stdout
+        b"__get_str(name)", b"REC->cpu / 0"))
+    result = script(data=file.as_file(), status=1)
+    assert "damaged at offset" in result.stderr and "sched:wake: " in result.stdout
 
 
 def test_a_full_disk_is_a_failure(script):

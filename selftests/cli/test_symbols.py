@@ -10,8 +10,8 @@ import subprocess
 
 import pytest
 
-from elf_files import (BASE, PMUCTL, PREFIXES, SOURCES, Scene, addresses, build, build_id, line_of,
-                       names, record, rooted_at_home, run)
+from elf_files import (BASE, PREFIXES, RECORDERS, SOURCES, Scene, addresses, build, build_id,
+                       line_of, names, record, rooted_at_home, run)
 from perf_file import CALLCHAIN, USUAL, Event
 
 FUNCTIONS = ["leaf", "recurse", "main"]
@@ -283,16 +283,19 @@ def test_files_that_are_no_binaries(report, tmp_path):
     assert "is not an ELF file" in result.stderr and "likewise for" in result.stderr
 
 
-def test_damaged_binaries(pmuctl, original, tmp_path):
-    clean, chance = original.read_bytes(), random.Random(1)
-    scene_of(original, "/app", inode=0).save(tmp_path)
+def test_damaged_binaries(pmuctl, tmp_path):
+    # Without the checkout's path, so that the seed gives the same damage everywhere.
+    app = build(tmp_path / "app", f"-ffile-prefix-map={SOURCES}=.", source="calls.c", cwd=SOURCES)
+    clean, chance = app.read_bytes(), random.Random(1)
+    scene_of(app, "/app", inode=0).save(tmp_path)
+    assert "[mix" in pmuctl("annotate", "--symfs", ".").stdout
     used = [at for at, byte in enumerate(clean) if any(clean[at:at + 8])]
     for round_number in range(int(os.environ.get("PMUCTL_TEST_ROUNDS", 150))):
         damaged = bytearray(clean)
         for at in chance.sample(used, chance.choice([3, 30, 300])):
             damaged[at] = chance.choice([0, 1, 0x7f, 0xff, chance.randrange(256)])
         cut = chance.randrange(len(clean)) if round_number % 10 == 0 else len(clean)
-        (tmp_path / "app").write_bytes(damaged[:cut])
+        app.write_bytes(damaged[:cut])
         result = pmuctl("annotate", "--symfs", ".", status=None, errors="replace")
         assert result.returncode in (0, 1) and "Sanitizer" not in result.stderr, round_number
 
@@ -346,7 +349,7 @@ def test_process_in_other_mount_and_pid_namespaces(report, original):
             "compiled", "leaf"]
 
 
-@pytest.mark.parametrize("recorder", ["perf", PMUCTL], ids=["perf", "pmuctl"])
+@pytest.mark.parametrize("recorder", RECORDERS)
 def test_fork_exec_and_a_reused_range(report, tmp_path, recorder):
     source = SOURCES / "processes.c"
     for name in "first", "other":
@@ -356,7 +359,8 @@ def test_fork_exec_and_a_reused_range(report, tmp_path, recorder):
     first, other = run("./before", "./after", cwd=tmp_path).split()
     assert first == other
 
-    record(recorder, tmp_path / "perf.data", "./before", "./after", cwd=tmp_path)
+    record(recorder, tmp_path / "perf.data", "-c", 1, "./before", "./after", event="page-faults:u",
+           cwd=tmp_path)
     rows = json.loads(report(None).stdout)["events"][0]["rows"]
     assert {(row["comm"], row["dso"], row["symbol"]) for row in rows
             if row["symbol"].startswith(("in_child", "in_first", "in_other", "after_exec"))} == {

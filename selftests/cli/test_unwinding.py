@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""DWARF stacks and source lines of real recordings: against the program's text and against perf."""
+"""DWARF stacks and source lines of real programs: against their text and against perf."""
 import json
 import os
 import random
@@ -8,60 +8,73 @@ from collections import Counter
 
 import pytest
 
-from elf_files import PMUCTL, build, line_of, record, run
+from elf_files import RECORDERS, build, line_of, record, run
+from measuring import PMUCTL, needs_perf
+from stepping import step_through
 from symbols.routes import assert_every_route
 
-DWARF = ["-F", "2000", "--call-graph", "dwarf,4096", "-m", "128"]
-REAL_PROGRAM = ["/usr/bin/python3", "-c", "import ast, re, zlib; "
-                "[zlib.compress(ast.dump(ast.parse(open(ast.__file__).read())).encode()) "
-                "for _ in range(4)]"]
+DWARF = ["-F", "1000", "--call-graph", "dwarf,8192", "-m", "128"]
+IN_VDSO = r";main;(through_vdso;)?\w*clock_gettime[^;]*;.*vdso"
 
 
-def recorded(folder, *flags, recorder="perf"):
-    return record(recorder, folder / "perf.data", *DWARF, build(folder / "calls", *flags), 1000)
+def stepped(folder, *flags):
+    return step_through("main", build(folder / "calls", "-DSTEPS=40", *flags), "1").save(folder)
 
 
 @pytest.fixture(scope="module")
 def calls(tmp_path_factory):
-    return recorded(tmp_path_factory.mktemp("calls"))
+    return stepped(tmp_path_factory.mktemp("calls"))
 
 
-def folded(pmuctl, path, *options):
+def folded(pmuctl, path):
     return [line.rsplit(" ", 1)[0] for line in
-            pmuctl("report", "--folded", "-i", path, *options).stdout.splitlines()]
+            pmuctl("report", "--folded", "--no-inline", "-i", path).stdout.splitlines()]
 
 
-@pytest.mark.parametrize("flags", ["-static", "-no-pie -fuse-ld=lld -fno-omit-frame-pointer",
-                                   "-fno-asynchronous-unwind-tables -gz"])
-def test_every_stack_reaches_the_start(pmuctl, tmp_path, flags):
-    assert_every_route(folded(pmuctl, recorded(tmp_path, *flags.split()), "--no-inline"))
-
-
-def test_our_own_recording_and_the_vdso(pmuctl, tmp_path):
-    program = build(tmp_path / "calls")
-    record(PMUCTL, tmp_path / "perf.data", "-F", "10000", *DWARF[2:], program, 1000)
-    stacks = folded(pmuctl, "perf.data", "--no-inline")
+# lld writes no CFI for the stubs that bind a function at its first call.
+@pytest.mark.parametrize("flags", ["-pie", "-static", "-fno-asynchronous-unwind-tables -gz",
+                                   "-no-pie -fuse-ld=lld -fno-omit-frame-pointer -Wl,-z,now"])
+def test_every_instructions_stack_reaches_the_start(pmuctl, tmp_path, flags):
+    stacks = folded(pmuctl, stepped(tmp_path, *flags.split()))
     assert_every_route(stacks)
-    assert any(re.search(r";main;through_vdso;\w*clock_gettime[^;]*;.*vdso", stack)
-               for stack in stacks)
+    assert [stack for stack in stacks if not re.match(r"[^;]+;_start;.*;main(;|$)", stack)] == []
+    assert any(re.search(IN_VDSO, stack) for stack in stacks)
+
+
+@pytest.mark.parametrize("recorder", RECORDERS)
+def test_a_timers_samples(pmuctl, tmp_path, recorder):
+    """Each route runs four times, for many periods at a stretch."""
+    program = build(tmp_path / "calls", "-DSTEPS=30000000")
+    assert_every_route(folded(pmuctl, record(recorder, tmp_path / "perf.data", *DWARF, program, 4)))
+
+
+def test_our_own_recording_carries_the_vdso(pmuctl, tmp_path):
+    (tmp_path / "a.c").write_text("""#include <time.h>
+        int main(void) {
+            struct timespec now;
+            while (clock() < CLOCKS_PER_SEC / 4)
+                for (int i = 0; i < 1000000; i++) clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
+        }""")
+    record(PMUCTL, tmp_path / "perf.data", *DWARF, build(tmp_path / "a", source=tmp_path / "a.c"))
+    assert any(re.search(IN_VDSO, stack) for stack in folded(pmuctl, "perf.data"))
 
 
 def test_frame_pointers_serve_where_there_is_no_cfi(pmuctl, tmp_path):
-    path = recorded(tmp_path, "-O0", "-g0", "-fno-asynchronous-unwind-tables")
+    path = stepped(tmp_path, "-O0", "-g0", "-fno-asynchronous-unwind-tables")
     assert any(stack.endswith(";main;recurse;recurse;recurse;leaf") and ";_start;" in stack
-               for stack in folded(pmuctl, path, "--no-inline"))
+               for stack in folded(pmuctl, path))
 
 
 def test_stacks_end_at_a_binary_that_was_rebuilt(pmuctl, tmp_path):
-    path = recorded(tmp_path, "-fno-omit-frame-pointer")
+    path = stepped(tmp_path, "-fno-omit-frame-pointer")
     build(tmp_path / "calls", "-O1")
     result = pmuctl("report", "--folded", "-i", path)
+    assert ";[calls] " in result.stdout and "another build" in result.stderr
     assert "leaf" not in result.stdout and "[calls];[calls]" not in result.stdout
-    assert "another build" in result.stderr
 
 
 def test_inlined_frames_have_the_lines_of_their_calls(pmuctl, calls):
-    text = pmuctl("script", "-i", calls, "-F", "ip,sym,srcline").stdout
+    text = pmuctl("script", "-i", calls, "-F", "ip,sym,srcline", "--symbols", "leaf").stdout
     frames = [("mix", "the hot line"), ("mix_all", "the inner call"), ("leaf", "the outer call"),
               ("compare", "\treturn memcmp")]
     lines = [line_of(mark) - (name == "compare") for name, mark in frames]
@@ -74,15 +87,18 @@ def stacks_of(text):
             for sample in text.strip("\n").split("\n\n")]
 
 
+@needs_perf
 @pytest.mark.parametrize("real", [False, True], ids=["calls", "python"])
 def test_stacks_agree_with_perf(pmuctl, calls, tmp_path, real):
     """perf gives up early in some frames, such as epilogues, and where it runs out of stack it
     ends with an address that is mapped nowhere. So its stack must be the start of ours. And perf
     takes 1 from every caller's address, even from the two around a signal, which follow no call."""
-    path = record("perf", tmp_path / "perf.data", *DWARF, *REAL_PROGRAM) if real else calls
+    path = calls
+    if real:
+        path = step_through("PyEval_EvalCode", "/usr/bin/python3", "-c", "").save(tmp_path)
     options = ["script", "-i", path, "--no-inline", "-F", "tid,ip,dso"]
     ours, theirs = stacks_of(pmuctl(*options).stdout), stacks_of(run("perf", *options))
-    assert len(ours) == len(theirs) > 50
+    assert len(ours) == len(theirs) > 1000
     equal = 0
     for our, their in zip(ours, theirs):
         their = [frame for frame in their if frame[1] != "[unknown]"]
@@ -93,14 +109,15 @@ def test_stacks_agree_with_perf(pmuctl, calls, tmp_path, real):
     assert equal > 0.8 * len(ours)
 
 
-def test_source_lines_agree_with_perf(pmuctl, tmp_path):
+@needs_perf
+def test_source_lines_agree_with_perf(pmuctl, calls):
     """Only the program's own lines: perf can take minutes over those of libc. Where there is no
     line, as in the PLT, perf writes a symbol and an offset, and we write ??:0."""
-    path = record("perf", tmp_path / "perf.data", build(tmp_path / "calls"), 1000)
-    options = ["report", "-i", path, "--dsos", "calls", "--sort", "srcline"]
+    options = ["report", "-i", calls, "--dsos", "calls", "--sort", "srcline", "--no-children",
+               "-g", "none"]
     theirs = Counter()
     for count, line in re.findall(r"% +(\d+) +(calls.c:\d+)",
-                                  run("perf", *options, "--stdio", "-n")):
+                                  run("perf", *options, "--no-inline", "--stdio", "-n")):
         theirs[line] += int(count)
     rows = json.loads(pmuctl(*options, "--json").stdout)["events"][0]["rows"]
     assert {row["srcline"]: row["samples"] for row in rows if row["srcline"] != "??:0"} == theirs
@@ -111,13 +128,16 @@ def test_damaged_cfi_and_stacks(pmuctl, calls, tmp_path):
     program, chance = calls.parent / "calls", random.Random(1)
     start, size = (int(field, 16) for field in re.search(
         r"\.eh_frame +\w+ +\w+ (\w+) (\w+)", run("readelf", "-SW", program)).groups())
-    for round_number in range(int(os.environ.get("PMUCTL_TEST_ROUNDS", 150)) // 5):
-        code, data = bytearray(program.read_bytes()), bytearray(calls.read_bytes())
+    code, data = program.read_bytes(), bytearray(calls.read_bytes())
+    first = data.index(b"\x09\0\0\0\x02\0")  # a sample's header
+    for pointer in list(re.compile(b"[\x70-\x7f]\0\0").finditer(data, first))[::101]:
+        if (pointer.start() - first) % 8 == 5:
+            data[pointer.start() - 5] = chance.randrange(256)
+    (tmp_path / "perf.data").write_bytes(data)
+    chance.seed(1)
+    for _ in range(int(os.environ.get("PMUCTL_TEST_ROUNDS", 150)) // 5):
+        damaged = bytearray(code)
         for _ in range(8):
-            code[start + chance.randrange(size)] = chance.randrange(256)
-        for at in [found.start() for found in re.finditer(b"\x7f\0\0", data)][500::7]:
-            data[at - 5] = chance.randrange(256)
-        (tmp_path / "calls").write_bytes(code)
-        (tmp_path / "perf.data").write_bytes(data)
-        result = pmuctl("report", "--folded", "--no-inline", "--symfs", ".", status=None)
-        assert result.returncode in (0, 1) and "Sanitizer" not in result.stderr, round_number
+            damaged[start + chance.randrange(size)] = chance.randrange(256)
+        (tmp_path / "calls").write_bytes(damaged)
+        assert ";leaf " in pmuctl("report", "--folded", "--no-inline", "--symfs", ".").stdout

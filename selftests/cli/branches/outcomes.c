@@ -92,6 +92,9 @@ static void run_children(int count, long rounds)
 {
 	work(10);
 	for (int i = 0; i < count; i++) {
+		/* Few at once: a container may allow only some hundred processes. */
+		if (i >= 16)
+			wait(NULL);
 		if (i % 2 ? fork() : syscall(SYS_clone, SIGCHLD, 0, 0, 0, 0))
 			continue;
 		work(rounds);

@@ -7,7 +7,9 @@
 
 #define FUNCTION static __attribute__((__noipa__))
 #define INLINED	 static inline __attribute__((__always_inline__))
-#define STEPS	 20000
+#ifndef STEPS
+#define STEPS 20000
+#endif
 
 static volatile unsigned long sink;
 

@@ -3,22 +3,21 @@
 #include <dlfcn.h>
 #include <stdio.h>
 #include <sys/wait.h>
-#include <time.h>
 #include <unistd.h>
 
-#define SPINNER(name)                                               \
-	__attribute__((__noipa__)) void name(void)                  \
-	{                                                           \
-		for (clock_t end = clock() + 40000; clock() < end;) \
-			for (volatile int i = 0; i < 100000; i++)   \
-				;                                   \
+/* Far enough into the array to have a page of its own, so the first call always faults. */
+#define FAULTER(name)                                \
+	__attribute__((__noipa__)) void name(void)   \
+	{                                            \
+		static volatile char fresh[1 << 18]; \
+		fresh[1 << 17] = 1;                  \
 	}
 
 #ifdef NAME
-SPINNER(NAME)
+FAULTER(NAME)
 #else
-SPINNER(in_child)
-SPINNER(after_exec)
+FAULTER(in_child)
+FAULTER(after_exec)
 
 static void call(const char *library, const char *name)
 {
