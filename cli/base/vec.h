@@ -4,6 +4,7 @@
 #define PMUCTL_BASE_VEC_H
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/alloc.h"
 
@@ -33,6 +34,18 @@
 		vec_reserve(_vec, 1);                        \
 		_vec->items[_vec->count] = _value;           \
 		&_vec->items[_vec->count++];                 \
+	})
+
+/* Puts a value before the item at @index, or last if that is the count. Returns its address. */
+#define vec_insert(vec, index, ...)                                           \
+	({                                                                    \
+		typeof(vec) _into = (vec);                                    \
+		size_t _at = (index);                                         \
+		typeof(_into->items[0]) _new = *vec_push(_into, __VA_ARGS__); \
+		memmove(_into->items + _at + 1, _into->items + _at,           \
+			(_into->count - 1 - _at) * sizeof(typeof(_new)));     \
+		_into->items[_at] = _new;                                     \
+		&_into->items[_at];                                           \
 	})
 
 /* Declares @item, a pointer to each item in turn. */
