@@ -108,7 +108,9 @@ static void run_children(int count, long rounds)
 static void on_alarm(int number)
 {
 	work(10 + 0 * number);
-	alarms++;
+	/* Not left to main(), which a slow machine's signals could starve. */
+	if (++alarms == 300)
+		signal(SIGALRM, SIG_IGN);
 }
 
 static void run_signals(void)
@@ -120,7 +122,6 @@ static void run_signals(void)
 	setitimer(ITIMER_REAL, &often, NULL);
 	for (; alarms < 300; rounds += 1000)
 		work(1000);
-	signal(SIGALRM, SIG_IGN);
 	printf("%ld\n", rounds + 10L * alarms);
 }
 

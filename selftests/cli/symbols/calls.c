@@ -77,7 +77,7 @@ FUNCTION void through_vdso(void)
 {
 	struct timespec now;
 
-	for (int i = 0; i < STEPS / 40; i++)
+	for (int i = 0; i < STEPS / 5; i++)
 		clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
 }
 
