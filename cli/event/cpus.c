@@ -8,6 +8,7 @@
 
 #include "base/file.h"
 #include "base/search.h"
+#include "event/folder.h"
 
 /* Twice the largest NR_CPUS of any architecture. */
 #define CPU_LIMIT 16384
@@ -71,7 +72,7 @@ int cpu_list_parse(struct cpu_list *cpus, const char *text)
 
 void cpu_list_add_online(struct cpu_list *cpus)
 {
-	char *text = file_read_text("/sys/devices/system/cpu/online");
+	char *text = file_read_text("%s/devices/system/cpu/online", sysfs_root());
 
 	if (!text || cpu_list_parse(cpus, text))
 		for (long cpu = 0, count = sysconf(_SC_NPROCESSORS_ONLN); cpu < count; cpu++)

@@ -4,6 +4,23 @@
 #include <dirent.h>
 #include <errno.h>
 #include <string.h>
+#include <unistd.h>
+
+const char *sysfs_root(void)
+{
+	const char *root = getenv("SYSFS_PATH");
+
+	return root && *root ? root : "/sys";
+}
+
+bool sysfs_has(const char *path)
+{
+	char *whole = must_format("%s/%s", sysfs_root(), path);
+	bool exists = !access(whole, F_OK);
+
+	free(whole);
+	return exists;
+}
 
 static int compare_names(const void *a, const void *b)
 {

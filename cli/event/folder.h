@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
+/* The folders of sysfs and procfs. */
 #ifndef PMUCTL_EVENT_FOLDER_H
 #define PMUCTL_EVENT_FOLDER_H
 
@@ -8,6 +9,10 @@ struct name_list {
 	char **items;
 	size_t count, capacity;
 };
+
+/* SYSFS_PATH names another root, as it does for perf. */
+const char *sysfs_root(void);
+bool sysfs_has(const char *path);
 
 /* Appends the names in a folder, sorted, without hidden ones. Returns a negative errno or 0. */
 int name_list_add_folder(struct name_list *names, const char *path, const char *subfolder);

@@ -3,28 +3,11 @@
 
 #include <fnmatch.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "base/file.h"
 #include "event/table.h"
 
 #define DEVICES "bus/event_source/devices"
-
-const char *sysfs_root(void)
-{
-	const char *root = getenv("SYSFS_PATH");
-
-	return root && *root ? root : "/sys";
-}
-
-bool sysfs_has(const char *path)
-{
-	char *whole = must_format("%s/%s", sysfs_root(), path);
-	bool exists = !access(whole, F_OK);
-
-	free(whole);
-	return exists;
-}
 
 static bool read_cpus(struct pmu *pmu, const char *file)
 {

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The PMUs in sysfs, read when first needed. SYSFS_PATH names another root, as it does for perf. */
+/* The PMUs in sysfs, read when first needed. */
 #ifndef PMUCTL_EVENT_PMU_H
 #define PMUCTL_EVENT_PMU_H
 
@@ -28,9 +28,6 @@ struct pmu_set {
 	size_t core_count;
 	bool scanned;
 };
-
-const char *sysfs_root(void);
-bool sysfs_has(const char *path);
 
 /*
  * Fills @set->all, once, in order of name with the core PMUs first. Each of the others has only its

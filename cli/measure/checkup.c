@@ -161,7 +161,8 @@ static bool check_each_cpu(struct check_list *checks, const char *subject,
 	if (!problem && *silent)
 		problem = explain_silence(event, &failed, silent);
 	if (!tried)
-		problem = must_format("not tried: this process may run on no CPU of %s",
+		problem = must_format("not tried: this process may run on no CPU of %s\n"
+				      "run it outside its cpuset or container",
 				      event->pmu->name);
 	free(silent);
 	return conclude(checks, subject, tried ? CHECK_FAILED : CHECK_LIMITED, problem,

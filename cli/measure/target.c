@@ -11,6 +11,8 @@
 #include "base/log.h"
 #include "event/folder.h"
 
+#define SEPARATORS ", \t\r\n"
+
 static void add_threads(struct task_list *tasks, pid_t pid)
 {
 	char *path = must_format("/proc/%d", pid);
@@ -53,11 +55,11 @@ static int add_tasks(struct target *target, const char *text, bool whole_process
 	const char *kind = whole_process ? "process" : "thread";
 	char *end;
 
-	for (const char *at = text; at && (at == text || *at); at = end + strspn(end, ", \t\r\n")) {
+	for (const char *at = text; at && (at == text || *at); at = end + strspn(end, SEPARATORS)) {
 		long id = strtol(at, &end, 10);
 		pid_t pid;
 
-		if (end == at || id <= 0 || id > INT_MAX) {
+		if (end == at || !strchr(SEPARATORS, *end) || id <= 0 || id > INT_MAX) {
 			log_error("-%c takes %s ids such as 1234,5678, not '%s'", kind[0], kind,
 				  text);
 			return -EINVAL;

@@ -4,10 +4,12 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <sys/param.h>
 #include <time.h>
 #include <unistd.h>
 
 #define STACK_SIZE ((size_t)256 * 1024)
+#define NS_PER_MS  1000000LL
 
 static long milliseconds, pages;
 static pthread_barrier_t all_started;
@@ -29,16 +31,26 @@ static __attribute__((noinline)) void touch_pages(void)
 		memory[i * page] = 1;
 }
 
-static __attribute__((noinline)) void *work(void *unused)
+static long long cpu_time(void)
 {
 	struct timespec used;
 
+	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
+	return used.tv_sec * 1000 * NS_PER_MS + used.tv_nsec;
+}
+
+static __attribute__((noinline)) void *work(void *unused)
+{
 	pthread_barrier_wait(&all_started);
 	touch_pages();
-	do {
+	for (long long left = milliseconds * NS_PER_MS; left > 0;) {
+		long long start = cpu_time(), took;
+
 		spin();
-		clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
-	} while (used.tv_sec * 1000 + used.tv_nsec / 1000000 < milliseconds);
+		took = cpu_time() - start;
+		/* A stalled virtual CPU can pass for CPU time, and takes no samples. */
+		left -= MIN(took, NS_PER_MS);
+	}
 	return unused;
 }
 

@@ -13,10 +13,7 @@
 static void print_text(const char *key, const char *text)
 {
 	printf(", \"%s\": ", key);
-	if (text)
-		text_write_json(stdout, text);
-	else
-		fputs("null", stdout);
+	text_write_json(stdout, text);
 }
 
 static void print_event(const struct event *event)

@@ -1,7 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""sysfs trees of machines that we do not have, and a program that shows how events are parsed."""
+"""Machines that we do not have: their sysfs, their counters, and how events are parsed on them."""
 import json
 import os
+import struct
 import subprocess
 from pathlib import Path
 
@@ -11,6 +12,8 @@ ROOT = Path(__file__).resolve().parents[2]
 A53, A55, A72, A76, A78 = 0x410fd034, 0x412fd050, 0x410fd083, 0x414fd0b0, 0x411fd410
 N1, N2_R0P0, N2_R0P3, V1, V2 = 0x413fd0c1, 0x410fd490, 0x410fd493, 0x411fd401, 0x410fd4f1
 UNKNOWN = 0x410fdff0
+HARDWARE, SOFTWARE, TRACEPOINT, CACHE, RAW, BREAKPOINT = range(6)
+ANY_CPU = -1
 
 
 def table(path):
@@ -71,6 +74,31 @@ class Machine:
                            "ftrace/bprint/format": ""}, "kernel/tracing/events")
 
 
+class Counters(Machine):
+    """A virtual machine whose counters read as a test says. It has none of the host's PMUs."""
+
+    def __init__(self, root):
+        super().__init__(root)
+        source = Path(__file__).with_name("fake_counters.c")
+        library = cache.entry("fake-counters", [source], lambda folder: subprocess.run(
+            ["cc", "-shared", "-fPIC", source, "-o", folder / "fake.so"], check=True)) / "fake.so"
+        self.env |= {"LD_PRELOAD": str(library), "ASAN_OPTIONS": "verify_asan_link_order=0",
+                     "LC_ALL": "C"}
+        self.write({"hypervisor/type": "xen"})
+        self.online(Path("/sys/devices/system/cpu/online").read_text().strip())
+
+    def online(self, cpus):
+        return self.write({"devices/system/cpu/online": cpus})
+
+    def counter(self, type, config, readings):
+        """For each CPU, (value, time enabled, time running); () if it lost its pinned counter."""
+        (self.root / "counters").mkdir(exist_ok=True)
+        for cpu, reading in readings.items():
+            (self.root / f"counters/{type}.{config}.{cpu}").write_bytes(
+                struct.pack(f"{len(reading)}Q", *reading))
+        return self
+
+
 def build_probe(events=ROOT / "events"):
     """With sanitizers, so that every test also looks for leaks and overruns."""
     sources = [ROOT / "selftests/cli/event_probe.c", *sorted(ROOT.glob("cli/event/*.c")),
@@ -79,10 +107,11 @@ def build_probe(events=ROOT / "events"):
     def build(folder):
         subprocess.run([ROOT / "scripts/gen-events", "--events", events, "--cli",
                         folder / "event_tables.h"], check=True)
-        subprocess.run(["cc", "-D_GNU_SOURCE", "-g", "-fsanitize=address,undefined",
+        # Under a high vm.mmap_rnd_bits, a PIE sometimes lands where the sanitizer puts its heap.
+        subprocess.run(["cc", "-D_GNU_SOURCE", "-g", "-no-pie", "-fsanitize=address,undefined",
                         "-fno-sanitize-recover", f"-I{ROOT}/cli", f"-I{folder}", *sources,
                         "-o", folder / "probe"], check=True)
-    inputs = [*sources, *sorted(ROOT.glob("cli/[be][av]*/*.h")), events,
+    inputs = [*sources, *sorted(ROOT.glob("cli/[be][av]*/*.h")), events, Path(__file__),
               *sorted(ROOT.glob("scripts/eventgen/*.py"))]
     return cache.entry("event-probe", inputs, build, keep=4) / "probe"
 

@@ -2,6 +2,7 @@
 """What the tests of stat and record share."""
 import contextlib
 import os
+import re
 import shutil
 import subprocess
 import time
@@ -11,21 +12,28 @@ import pytest
 
 PMUCTL = os.environ.get("PMUCTL", str(Path(__file__).resolve().parents[2] / "build/pmuctl"))
 PARANOID = int(Path("/proc/sys/kernel/perf_event_paranoid").read_text())
-PRIVILEGED = os.geteuid() == 0 or PARANOID <= 0
-HAS_PMU = any(Path("/sys/bus/event_source/devices").glob("*/events/cpu?cycles"))
+CAP_SYS_ADMIN, CAP_PERFMON = 1 << 21, 1 << 38
+# Root in a container has neither.
+CAPABLE = bool(int(re.search(r"CapEff:\s*(\w+)", Path("/proc/self/status").read_text())[1], 16)
+               & (CAP_SYS_ADMIN | CAP_PERFMON))
+PRIVILEGED = CAPABLE or PARANOID <= 0
 
-needs_events = pytest.mark.skipif(not PRIVILEGED and PARANOID > 2,
+needs_events = pytest.mark.skipif(not CAPABLE and PARANOID > 2,
                                   reason="perf_event_paranoid forbids every event")
 needs_privilege = pytest.mark.skipif(not PRIVILEGED, reason="needs to measure the kernel")
 needs_root = pytest.mark.skipif(os.geteuid() != 0, reason="needs root")
-needs_no_pmu = pytest.mark.skipif(HAS_PMU, reason="needs a machine without a PMU")
 needs_perf = pytest.mark.skipif(not shutil.which("perf"), reason="needs perf")
+
+# Whatever the user's locale and perf's settings.
+PLAIN = {**os.environ, "LC_ALL": "C", "PERF_CONFIG": "/dev/null"}
 
 
 def build_busy(folder):
-    subprocess.run(["cc", "-O0", "-g", "-pthread", "-o", folder / "busy",
+    """Under a name of its own, since a recording of whole CPUs may see another run's."""
+    program = folder / f"busy{os.getpid()}"
+    subprocess.run(["cc", "-O0", "-g", "-pthread", "-o", program,
                     Path(__file__).with_name("busy.c")], check=True)
-    return folder / "busy"
+    return program
 
 
 @contextlib.contextmanager

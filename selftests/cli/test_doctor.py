@@ -8,6 +8,9 @@ from pathlib import Path
 
 import pytest
 
+from fake_machine import Counters
+from measuring import needs_events
+
 
 @pytest.fixture(scope="module")
 def deny_perf(tmp_path_factory):
@@ -23,6 +26,13 @@ def test_exit_status_follows_the_checks(pmuctl):
     assert all(check["advice"] for check in checks if check["status"] != "ok")
 
 
+@needs_events
+def test_a_missing_pmu_fails(pmuctl, tmp_path):
+    checks = json.loads(pmuctl("doctor", "-j", env=Counters(tmp_path).env, status=1).stdout)
+    (failed,) = [check for check in checks if check["status"] == "failed"]
+    assert "has no PMU" in failed["finding"] and "pmu=on" in failed["advice"]
+
+
 @pytest.mark.parametrize("error", [errno.EPERM, errno.ENOSYS, 0])
 def test_seccomp(pmuctl, deny_perf, error):
     result = pmuctl("doctor", **deny_perf(error))
@@ -36,11 +46,13 @@ def test_stat_and_record_say_the_same(pmuctl, deny_perf, command):
     assert result.returncode and "a seccomp filter blocks" in result.stderr
 
 
+@needs_events
 def test_a_misfit_is_named_among_other_events(pmuctl):
-    result = pmuctl("record", "-e", "cs,mem:0x1001/3:r:u", "true", status=1)
-    assert "'mem:0x1001/3:r:u': this CPU" in result.stderr
+    result = pmuctl("record", "-e", "cs,mem:0x1001/9:r:u", "true", status=1)
+    assert "'mem:0x1001/9:r:u': this CPU" in result.stderr
 
 
+@needs_events
 def test_descriptor_limit(pmuctl):
     def limit():
         resource.setrlimit(resource.RLIMIT_NOFILE, (20, 20))

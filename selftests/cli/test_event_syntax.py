@@ -8,10 +8,10 @@ import subprocess
 
 import pytest
 
-from fake_machine import (A53, A55, A72, A78, N1, N2_R0P0, N2_R0P3, ROOT, UNKNOWN, V1, V2, Probe,
-                          build_probe)
+from fake_machine import (A53, A55, A72, A78, CACHE, HARDWARE, N1, N2_R0P0, N2_R0P3, RAW, ROOT,
+                          SOFTWARE, TRACEPOINT, UNKNOWN, V1, V2, Probe, build_probe)
+from measuring import PLAIN, needs_perf
 
-HARDWARE, SOFTWARE, TRACEPOINT, CACHE, RAW, BREAKPOINT = range(6)
 TOP_DOWN = {"cycles": 1000, "stall_slot": 3000, "stall_slot_frontend": 1200, "op_spec": 2000,
             "stall_slot_backend": 1800, "op_retired": 1500, "br_mis_pred": 10}
 
@@ -26,16 +26,16 @@ def machine(program, tmp_path):
     return Probe(tmp_path, program)
 
 
+@needs_perf
 @pytest.mark.parametrize("text", [
     "cpu-cycles", "branch-instructions:u", "idle-cycles-backend:k", "ref-cycles:uk", "cs:h",
     "L1-dcache-load-misses", "l1d-write-miss", "LLC-prefetches", "Data-TLB-misses", "i-tlb",
     "node-stores", "branch-load-misses", "r1a8", "cycles:Ipp", "migrations:u", "cgroup-switches",
     "mem:0x1000/8:w"])
 def test_attributes_agree_with_perf(machine, text):
-    if not shutil.which("perf"):
-        pytest.skip("perf is not installed")
     dump = subprocess.run(["perf", "stat", "-vv", "-e", text, "true"], capture_output=True,
-                          text=True, check=False).stderr
+                          text=True, check=False,
+                          env={**PLAIN, "SYSFS_PATH": str(machine.root)}).stderr
     first = dump.split("perf_event_attr:")[1].split("-----")[0]
     theirs = {key: int(value, 0) for key, value in re.findall(r"^  (\w+) +(\w+)", first, re.M)
               if value[0].isdigit()}

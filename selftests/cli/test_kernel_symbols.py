@@ -109,7 +109,7 @@ def test_the_recordings_own_names_need_no_file(report):
 
 def test_the_running_kernel_names_only_its_own_recordings(report):
     known = {name: int(address, 16) for address, name in re.findall(
-        r"(\w+) T (_text|_etext|schedule)\n", Path("/proc/kallsyms").read_text())}
+        r"(\w+) \w (_text|_etext|schedule)\n", Path("/proc/kallsyms").read_text())}
     if not known.get("_text"):
         pytest.skip("this user may not read kernel addresses")
     notes = Path("/sys/kernel/notes").read_bytes()

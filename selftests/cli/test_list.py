@@ -89,5 +89,6 @@ def test_details(pmuctl):
 
 def test_names_from_sysfs_stay_text(pmuctl, machine, listed):
     machine.pmu("odd", {"type": 9, 'events/a"\x1b': "event=\x1b[2J"})
-    assert "\x1b" not in pmuctl("list", env=machine.env).stdout
+    text = pmuctl("list", env=machine.env).stdout
+    assert "event=?[2J" in text and "\x1b" not in text
     assert 'odd/a"\x1b/' in listed()

@@ -1,10 +1,12 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """pmuctl record on software events. Stock perf and samply are the judges of what it writes."""
+import bisect
 import json
 import os
 import pty
 import re
 import resource
+import select
 import shutil
 import signal
 import struct
@@ -13,14 +15,18 @@ from pathlib import Path
 
 import pytest
 
-from measuring import (PARANOID, PMUCTL, PRIVILEGED, build_busy, needs_events, needs_no_pmu,
-                       needs_perf, needs_privilege, needs_root, release, started, wait_until,
-                       waiting)
+from fake_machine import Counters
+from measuring import (CAPABLE, PARANOID, PLAIN, PMUCTL, build_busy, needs_events, needs_perf,
+                       needs_privilege, needs_root, release, started, wait_until, waiting)
 from rig.timing import samply
 
 pytestmark = [needs_events, needs_perf]
-needs_tracefs = pytest.mark.skipif(not os.path.exists("/sys/kernel/tracing/events/sched"),
-                                   reason="needs a readable tracefs")
+needs_tracepoints = pytest.mark.skipif(
+    not os.path.exists("/sys/kernel/tracing/events/sched") or not (CAPABLE or PARANOID < 0),
+    reason="needs a readable tracefs, and the right to record tracepoints")
+PERF_COMPLAINTS = ("failed to process|unknown events|id not present|invalid callchains|"
+                   "unprocessable|out of order")
+NOTE = 65
 MODES = {
     "flat": "-e cpu-clock",
     "period": "-e cpu-clock -c 500000",
@@ -28,7 +34,8 @@ MODES = {
     "dwarf": "-e cpu-clock -F 500 --call-graph dwarf",
     "zstd": "-e cpu-clock -z -g",
     "events": "-e cpu-clock,faults/period=10/",
-    "terms": "-e cpu-clock/call-graph=dwarf,stack-size=2000,freq=500/,task-clock/call-graph=no/ -g",
+    "terms": "-e cpu-clock/call-graph=dwarf,stack-size=2000,period=2000000/ "
+             "-e task-clock/call-graph=no/ -g",
     "group": "-e {cpu-clock,task-clock}:S",
     "tracepoints": "-e cpu-clock -e sched:sched_process_exec,sched:sched_switch",
     "zstd-tracepoints": "-e cpu-clock -e sched:sched_process_exec -z",
@@ -39,7 +46,7 @@ MODES = {
 def modes(*names):
     def marks(name):
         if "tracepoints" in name:
-            return [needs_tracefs, needs_privilege]
+            return [needs_tracepoints]
         return [needs_privilege] if name == "all" else []
     return pytest.mark.parametrize("mode", [pytest.param(one, marks=marks(one)) for one in names])
 
@@ -52,28 +59,42 @@ def busy(tmp_path_factory):
     return build_busy(tmp_path_factory.mktemp("busy"))
 
 
-def perf(path, *args):
-    result = subprocess.run(["perf", "--buildid-dir", path.parent / "ids", *args, "-i", path],
-                            capture_output=True, text=True, errors="replace", check=False)
-    assert result.returncode == 0, result.stderr
-    assert not re.search("failed to process|unknown|out of order", result.stderr), result.stderr
-    return result.stdout
+def perf(path, *args, piped=False):
+    result = subprocess.run(
+        ["perf", "--buildid-dir", path.parent / "ids", *args, "-i", "-" if piped else path],
+        input=path.read_bytes() if piped else b"", capture_output=True, env=PLAIN, check=False)
+    errors = result.stderr.decode(errors="replace")
+    assert result.returncode == 0 and not re.search(PERF_COMPLAINTS, errors), errors
+    return result.stdout.decode(errors="replace")
 
 
-def in_spin(path):
-    """Samples of cpu-clock in spin(), by perf."""
-    text = perf(path, "script", "-G", "-F", "event,ip,sym")
-    return len(re.findall(r"cpu-clock\S* +\w+ spin$", text, re.M))
+def perf_finds(path, busy, **how):
+    """Samples of cpu-clock in spin()."""
+    text = perf(path, "script", "-G", "-F", "comm,event,ip,sym", **how)
+    return len(re.findall(rf"{busy.name} +cpu-clock\S* +\w+ spin$", text, re.M))
+
+
+def pmuctl_finds(result, busy):
+    return sum(row["samples"] for row in result["events"][0]["rows"]
+               if (row["comm"], row["symbol"]) == (busy.name, "spin"))
 
 
 def report(pmuctl, *args):
     return json.loads(pmuctl("report", "--json", *args).stdout)
 
 
-def check_readers_agree(pmuctl, path):
-    ours = report(pmuctl, "-i", path)["events"][0]
-    count = sum(row["samples"] for row in ours["rows"] if row["symbol"] == "spin")
-    assert ours["name"].startswith("cpu-clock") and count == in_spin(path) > 0
+def wait_for_samples(pmuctl, busy):
+    """Until the recording that is under way has some in spin()."""
+    def has_samples():
+        result = pmuctl("report", "--json", status=None)
+        return not result.returncode and pmuctl_finds(json.loads(result.stdout), busy)
+    wait_until(has_samples)
+
+
+def check_readers_agree(pmuctl, path, busy):
+    ours = report(pmuctl, "-i", path)
+    count = pmuctl_finds(ours, busy)
+    assert ours["events"][0]["name"].startswith("cpu-clock") and count == perf_finds(path, busy) > 0
     return count
 
 
@@ -93,7 +114,7 @@ def check_samply_reads(path, mode, samples):
 def test_perf_and_samply_read_it(pmuctl, busy, tmp_path, mode):
     path = tmp_path / "perf.data"
     pmuctl("record", *MODES[mode].split(), busy, 100)
-    count = check_readers_agree(pmuctl, path)
+    count = check_readers_agree(pmuctl, path, busy)
     assert path.stat().st_mode & 0o777 == 0o600
     assert str(busy) in perf(path, "buildid-list")
     if mode in ("fp", "dwarf", "zstd", "terms"):
@@ -109,18 +130,35 @@ def test_pipe(pmuctl, busy, tmp_path, mode):
                     f"echo chatter; exec {busy} 50", text=False)
     assert b"chatter" in result.stderr
     (tmp_path / "piped").write_bytes(result.stdout)
-    count = check_readers_agree(pmuctl, tmp_path / "piped")
-    text = subprocess.run(["perf", "script", "-G", "-F", "event,ip,sym", "-i", "-"], check=True,
-                          input=result.stdout, capture_output=True).stdout
-    assert len(re.findall(rb"cpu-clock\S* +\w+ spin$", text, re.M)) == count
+    count = check_readers_agree(pmuctl, tmp_path / "piped", busy)
+    assert perf_finds(tmp_path / "piped", busy, piped=True) == count
+
+
+def stop(process):
+    process.send_signal(signal.SIGSTOP)
+    wait_until(lambda: ") T " in Path(f"/proc/{process.pid}/stat").read_text())
+
+
+def stop_between_flushes(recorder, path):
+    """test_readable_between_any_two_writes has the other moments, one of which samply refuses."""
+    def stops_there():
+        stop(recorder)
+        data = path.read_bytes()
+        start, size, _, _, features = struct.unpack_from("5Q", data, 40)
+        if len(data) == start + size + 16 * features.bit_count():
+            return True
+        recorder.send_signal(signal.SIGCONT)
+        return False
+    wait_until(stops_there)
 
 
 @every_mode
 def test_readable_after_sigkill(pmuctl, busy, tmp_path, mode):
     path = tmp_path / "perf.data"
     with started(PMUCTL, "record", *MODES[mode].split(), busy, 50, cwd=tmp_path,
-                 env={**os.environ, "BUSY_LINGERS": "1"}):
-        wait_until(lambda: path.exists() and "spin" in pmuctl("report").stdout)
+                 env={**os.environ, "BUSY_LINGERS": "1"}) as recorder:
+        wait_for_samples(pmuctl, busy)
+        stop_between_flushes(recorder, path)
     assert "finish" in pmuctl("report").stderr
     samples = report(pmuctl)["events"][0]["samples"]
     assert perf(path, "script", "-G", "-F", "event").count("cpu-clock") == samples > 0
@@ -137,15 +175,15 @@ def test_readable_between_any_two_writes(pmuctl, busy, tmp_path, mode):
     start, size, _, _, features = struct.unpack_from("5Q", data, 40)
     # The last filler record holds a table without SAMPLE_TIME and with the unfinished mark.
     features = features & ~(1 << 21) | 1
-    if not PRIVILEGED and PARANOID > 1:  # until the end, BUILD_ID has only the kernel's
+    if b"[kernel.kallsyms]" not in data[:start]:  # until the end, BUILD_ID has only the kernel's
         features &= ~(1 << 2)
     table = start + size - 16 * features.bit_count()
-    assert struct.unpack_from("I", data, table) == (65,)
+    assert struct.unpack_from("I", data, table) == (NOTE,)
     struct.pack_into("4Q", data, 48, table - start, 0, 0, features)
     (tmp_path / "marked").write_bytes(data)
     struct.pack_into("Q", data, table, 0)
     (tmp_path / "appended").write_bytes(data)
-    assert len({check_readers_agree(pmuctl, tmp_path / name)
+    assert len({check_readers_agree(pmuctl, tmp_path / name, busy)
                 for name in ("perf.data", "marked", "appended")}) == 1
 
 
@@ -154,12 +192,12 @@ def test_readable_after_a_failed_write(pmuctl, busy, tmp_path, mode):
     path = tmp_path / "perf.data"
     with started(PMUCTL, "record", *MODES[mode].split(), "sh", "-c",
                  f"{busy} 50; read line; {busy} 50; echo survived", cwd=tmp_path) as recorder:
-        wait_until(lambda: path.exists() and "spin" in pmuctl("report").stdout)
+        wait_for_samples(pmuctl, busy)
         resource.prlimit(recorder.pid, resource.RLIMIT_FSIZE, (path.stat().st_size + 100,) * 2)
         output, errors = recorder.communicate("\n")
     assert recorder.returncode == 1 and "cannot write perf.data" in errors
     assert output == "survived\n"
-    check_readers_agree(pmuctl, path)
+    check_readers_agree(pmuctl, path, busy)
 
 
 def test_failed_start_leaves_earlier_recordings(pmuctl, tmp_path):
@@ -180,9 +218,16 @@ def test_failed_start_leaves_earlier_recordings(pmuctl, tmp_path):
     assert sorted(files()) == sorted(before) and files()["perf.data.old"] == b"previous"
 
 
-def test_devices_and_links_stay(pmuctl, tmp_path):
-    pmuctl("record", "-o", "/dev/null", "true")
-    assert Path("/dev/null").is_char_device()
+def test_named_pipe_stays_and_gets_the_recording(pmuctl, tmp_path):
+    os.mkfifo(tmp_path / "fifo")
+    with started("sh", "-c", "exec cat fifo >copy", cwd=tmp_path) as reader:
+        pmuctl("record", "-o", "fifo", "-e", "cpu-clock", "true")
+        assert reader.wait(60) == 0
+    assert (tmp_path / "fifo").is_fifo()
+    assert report(pmuctl, "-i", "copy")["events"][0]["name"].startswith("cpu-clock")
+
+
+def test_link_stays(pmuctl, tmp_path):
     (tmp_path / "real").write_text("previous")
     (tmp_path / "link").symlink_to("real")
     pmuctl("record", "-o", "link", "true")
@@ -194,7 +239,7 @@ def test_another_users_link_is_refused(pmuctl, tmp_path):
     (tmp_path / "precious").write_text("precious")
     (tmp_path / "perf.data").symlink_to("precious")
     os.lchown(tmp_path / "perf.data", 65534, 65534)
-    pmuctl("record", "true", status=1)
+    assert "another user's link" in pmuctl("record", "true", status=1).stderr
     assert (tmp_path / "precious").read_text() == "precious"
 
 
@@ -217,26 +262,28 @@ def test_terminal_shows_status_and_ctrl_c_finishes(pmuctl, busy, tmp_path):
                  cwd=tmp_path, stdin=slave, stdout=slave, stderr=slave) as recorder:
         shown = b""
         while not re.search(rb"recording: \d+ s, [1-9]\d\d+ samples", shown):
+            assert select.select([master], [], [], 60)[0], shown
             shown += os.read(master, 1000)
         os.write(master, b"\x03")
         assert recorder.wait(60) == -signal.SIGINT
     os.close(master)
     os.close(slave)
-    check_readers_agree(pmuctl, tmp_path / "perf.data")
+    check_readers_agree(pmuctl, tmp_path / "perf.data", busy)
     assert "finish" not in pmuctl("report").stderr
 
 
 @pytest.mark.parametrize("option, threads", [("-p", 20), ("-t", 1)])
 def test_running_process(pmuctl, busy, tmp_path, option, threads):
     path = tmp_path / "perf.data"
-    with waiting(busy, 0, 20, 100) as task, \
+    with waiting(busy, 0, 20, 500) as task, \
          started(PMUCTL, "record", "-e", "faults:u", "-c1", option, task.pid,
                  cwd=tmp_path) as recorder:
         wait_until(path.exists)
         release(task)
         assert recorder.wait(60) == 0
-    lines = re.findall(r"busy +(\d+) .* touch_pages", perf(path, "script", "-F", "comm,tid,ip,sym"))
-    assert len(set(lines)) == threads and 100 * threads <= len(lines) <= 102 * threads
+    text = perf(path, "script", "-F", "comm,tid,ip,sym")
+    tids = re.findall(rf"{busy.name} +(\d+) .* touch_pages", text)
+    assert len(set(tids)) == threads and 500 * threads <= len(tids) <= 510 * threads
 
 
 def test_every_lost_sample_is_reported(pmuctl, busy, tmp_path):
@@ -244,8 +291,7 @@ def test_every_lost_sample_is_reported(pmuctl, busy, tmp_path):
          started(PMUCTL, "record", "-e", "faults:u", "-c1", "-m1", "-p", task.pid,
                  cwd=tmp_path) as recorder:
         wait_until((tmp_path / "perf.data").exists)
-        recorder.send_signal(signal.SIGSTOP)
-        wait_until(lambda: ") T " in Path(f"/proc/{recorder.pid}/stat").read_text())
+        stop(recorder)
         release(task)
         task.wait()
         recorder.send_signal(signal.SIGCONT)
@@ -255,25 +301,24 @@ def test_every_lost_sample_is_reported(pmuctl, busy, tmp_path):
     assert 5000 <= result["lost"] + result["events"][0]["samples"] < 5100
 
 
-@needs_no_pmu
-def test_only_the_default_event_falls_back(pmuctl):
-    assert "sampling cpu-clock" in pmuctl("record", "true").stderr
+def test_only_the_default_event_falls_back(pmuctl, tmp_path):
+    env = Counters(tmp_path / "sys").env
+    assert "sampling cpu-clock" in pmuctl("record", "true", env=env).stderr
     assert report(pmuctl)["events"][0]["name"].startswith("cpu-clock")
-    refusal = pmuctl("record", "-e", "cycles", "true", status=1).stderr
-    assert refusal.splitlines()[0].removeprefix("pmuctl: ") in \
-        pmuctl("stat", "-e", "cycles", "true").stderr
+    assert "has no PMU" in pmuctl("record", "-e", "cycles", "true", status=1, env=env).stderr
 
 
 def test_stack_dumps_end_below_the_environment(pmuctl, busy, tmp_path):
-    with waiting(busy, 50, BUSY_LINGERS="1") as task, \
+    # Padded, since the ends of a string pass through registers that get saved on the stack.
+    with waiting(busy, 50, BUSY_LINGERS="1", SECRET="password".center(1000)) as task, \
          started(PMUCTL, "record", "-e", "cpu-clock:u", "--call-graph", "dwarf,32768", "-F500",
                  "-p", task.pid, cwd=tmp_path) as recorder:
         wait_until((tmp_path / "perf.data").exists)
         release(task)
-        wait_until(lambda: "spin" in pmuctl("report").stdout)
+        wait_for_samples(pmuctl, busy)
         recorder.terminate()
         recorder.wait(60)
-    assert b"BUSY_WAITS=1" not in (tmp_path / "perf.data").read_bytes()
+    assert b"password" not in (tmp_path / "perf.data").read_bytes()
     stacks = perf(tmp_path / "perf.data", "script", "-F", "ip,sym")
     assert re.search(r"spin\n(.+\n)+.* _start\n", stacks)
 
@@ -281,19 +326,32 @@ def test_stack_dumps_end_below_the_environment(pmuctl, busy, tmp_path):
 def test_build_id_of_a_program_that_is_gone(pmuctl, busy, tmp_path):
     shutil.copy(busy, tmp_path / "gone")
     pmuctl("record", "-e", "cpu-clock", "sh", "-c", "./gone 20; rm gone")
-    expected = re.search(r"Build ID: (\w+)", subprocess.getoutput(f"readelf -n {busy}"))[1]
+    notes = subprocess.check_output(["readelf", "-n", busy], text=True, env=PLAIN)
+    expected = re.search(r"Build ID: (\w+)", notes)[1]
     assert f"{expected} {tmp_path}/gone" in perf(tmp_path / "perf.data", "buildid-list")
 
 
-@needs_root
+@needs_privilege
 def test_carries_just_the_kernel_symbols_that_it_needs(pmuctl, tmp_path):
+    symbols = re.findall(r"^(\w+) (\w) (\S+)$", Path("/proc/kallsyms").read_text(), re.M)
+    text = [int(address, 16) for address, _, name in symbols if name in ("_stext", "_etext")]
+    if not any(text):
+        pytest.skip("this user may not read kernel addresses")
+    # Of several names for an address, the last.
+    functions = {int(address, 16): name for address, kind, name in symbols
+                 if kind in "tTwW" and name[0] not in "$."}
+    starts = sorted(functions)
+
     pmuctl("record", "-e", "cpu-clock", "-g", "dd", "if=/dev/zero", "of=/dev/null", "bs=1",
-           "count=100000")
+           "count=500000")
     path = tmp_path / "perf.data"
-    notes = re.findall(rb"PMUCTL\x01\x01(\w+) (\w+) (\S+)\n", path.read_bytes())
-    ranges = {(int(start, 16), int(size, 16), name.decode()) for start, size, name in notes}
-    frames = set(re.findall(r"(\w+) (\S+) \(\[kernel", perf(path, "script", "-F", "ip,sym,dso")))
-    assert frames and len(notes) == len(ranges) <= len(frames)
-    for address, symbol in frames:
-        assert [name for start, size, name in ranges
-                if 0 <= int(address, 16) - start < size] == [symbol]
+    notes = [(int(start, 16), int(size, 16), name.decode()) for start, size, name
+             in re.findall(rb"PMUCTL\x01\x01(\w+) (\w+) (\S+)\n", path.read_bytes())]
+    dump = perf(path, "script", "-D")
+    frames = {int(word, 16) for word in re.findall(r"\.{5} +\d+: (\w+)", dump)}
+    in_text = [address for address in frames if text[0] <= address < text[1]]
+    assert in_text and len(notes) == len(set(notes))
+    assert all(any(0 <= address - start < size for address in frames) for start, size, _ in notes)
+    for address in in_text:
+        assert [name for start, size, name in notes if 0 <= address - start < size] == [
+            functions[starts[bisect.bisect(starts, address) - 1]]]

@@ -4,16 +4,17 @@ import csv
 import json
 import os
 import re
+import resource
 import signal
 import subprocess
 
 import pytest
 
-from measuring import (PARANOID, PMUCTL, build_busy, needs_events, needs_no_pmu, needs_perf,
+from measuring import (PARANOID, PLAIN, PMUCTL, build_busy, needs_events, needs_perf,
                        needs_privilege, needs_root, release, run_as_nobody, started, waiting)
 
 pytestmark = needs_events
-START_UP_FAULTS = 200
+PAGES = 5000
 
 
 @pytest.fixture(scope="module")
@@ -25,14 +26,21 @@ def rows(text):
     return list(csv.reader(re.findall(r"^(?: *\d|<|CPU).*", text, re.M)))
 
 
+def threads_counted(faults):
+    """A shell and the program take about 150 faults to start, far less than one thread's PAGES."""
+    threads, others = divmod(int(faults), PAGES)
+    assert others < PAGES / 5
+    return threads
+
+
 def test_counts_threads_and_children(pmuctl, busy):
-    result = pmuctl("stat", "-x,", "-e", "faults:u", "sh", "-c", f"{busy} 0 3 1000; true")
-    assert 3000 <= int(rows(result.stderr)[0][0]) < 3000 + 2 * START_UP_FAULTS
+    result = pmuctl("stat", "-x,", "-e", "faults:u", "sh", "-c", f"{busy} 0 3 {PAGES}; true")
+    assert threads_counted(rows(result.stderr)[0][0]) == 3
 
 
 def test_no_inherit_counts_one_thread(pmuctl, busy):
-    result = pmuctl("stat", "-i", "-x,", "-e", "faults:u", busy, 0, 3, 1000)
-    assert 1000 <= int(rows(result.stderr)[0][0]) < 1000 + START_UP_FAULTS
+    result = pmuctl("stat", "-i", "-x,", "-e", "faults:u", busy, 0, 3, PAGES)
+    assert threads_counted(rows(result.stderr)[0][0]) == 1
 
 
 @needs_perf
@@ -42,7 +50,7 @@ def test_layouts_are_perfs(pmuctl, busy, options):
     def both(*layout):
         args = ["stat", *layout, *options, "-e", "task-clock:u,faults:u", str(busy), "0"]
         perf = subprocess.run(["perf", *args], capture_output=True, text=True, check=True,
-                              env={**os.environ, "LC_ALL": "C"})
+                              env=PLAIN)
         return pmuctl(*args).stderr, perf.stderr
 
     def shape(text):
@@ -54,11 +62,11 @@ def test_layouts_are_perfs(pmuctl, busy, options):
     ours, perfs = both("-x;")
     assert shape(ours) == shape(perfs)
     ours, perfs = both("-j")
-    assert keys(ours) == keys(perfs)
+    assert keys(ours) == keys(perfs) != []
 
 
 def test_table(pmuctl):
-    text = pmuctl("stat", "true").stderr
+    text = pmuctl("stat", "true", env=PLAIN).stderr
     assert " Performance counter stats for 'true':" in text
     assert re.search(r"^ +\d+\.\d\d msec task-clock\S* +# +[\d.]+ CPUs utilized$", text, re.M)
     assert re.search(r"seconds time elapsed\n\n.*seconds user\n.*seconds sys", text)
@@ -67,30 +75,42 @@ def test_table(pmuctl):
 def test_names_stay_text(pmuctl):
     event = "software/config=2,config1=0/u"
     assert rows(pmuctl("stat", "-x,", "-e", event, "true").stderr)[0][2] == event
-    assert "\x1b" not in pmuctl("stat", "-e", "faults:u", "true", "\x1b[2J").stderr
+    assert "'true ?[2J'" in pmuctl("stat", "-e", "faults:u", "true", "\x1b[2J").stderr
 
 
 def test_repeats_give_mean_and_spread(pmuctl, busy):
-    script = f"if test -e ran; then exec {busy} 0 1 30000; fi; : >ran; exec {busy} 0 1 10000"
-    result = pmuctl("stat", "-r2", "-j", "-e", "faults:u", "sh", "-c", script)
-    line = json.loads(result.stderr)
-    assert float(line["counter-value"]) == pytest.approx(20000, abs=2 * START_UP_FAULTS)
-    assert line["variance"] == pytest.approx(50, abs=1)
+    script = f"test -e ran && exec {busy} 0 3 {PAGES}; : >ran; exec {busy} 0 1 {PAGES}"
+    line = json.loads(pmuctl("stat", "-r2", "-j", "-e", "faults:u", "sh", "-c", script).stderr)
+    mean = float(line["counter-value"])
+    assert threads_counted(mean) == 2
+    assert line["variance"] == pytest.approx(100 * PAGES / mean, abs=1)
 
 
 def test_interrupted_run_is_not_averaged(busy, tmp_path):
-    script = f"if test -e ran; then echo again; exec sleep 600; fi; : >ran; exec {busy} 0 1 10000"
+    script = f"test -e ran && export BUSY_WAITS=1; : >ran; exec {busy} 0 1 {PAGES}"
     with started(PMUCTL, "stat", "-r0", "-x,", "-e", "faults:u", "sh", "-c", script,
                  cwd=tmp_path) as stat:
-        stat.stdout.readline()
+        assert stat.stdout.readline() == "ready\n"
         stat.send_signal(signal.SIGINT)
-        assert 10000 <= int(rows(stat.stderr.read())[0][0]) < 10000 + 2 * START_UP_FAULTS
+        assert threads_counted(rows(stat.stderr.read())[0][0]) == 1
 
 
-def test_intervals_add_up(pmuctl, busy):
-    lines = rows(pmuctl("stat", "-I", 10, "-x,", "-e", "faults:u", busy, 100, 1, 5000).stderr)
-    counts = [int(line[1]) for line in lines if line[1] != "<not counted>"]
-    assert len(lines) > 1 and 5000 <= sum(counts) < 5000 + START_UP_FAULTS
+def sum_of_intervals(text):
+    return sum(int(line[1]) for line in rows(text) if line[1] != "<not counted>")
+
+
+def test_intervals_add_up(busy):
+    """The last interval comes after all the faults, and must not hold them again."""
+    with started(PMUCTL, "stat", "-I10", "-x,", "-e", "faults:u", busy, 0, 1, PAGES,
+                 env={"BUSY_LINGERS": "1"}) as stat:
+        shown = ""
+        while sum_of_intervals(shown) < PAGES:
+            line = stat.stderr.readline()
+            assert line
+            shown += line
+        release(stat)
+        rest = stat.stderr.read()
+    assert rest and threads_counted(sum_of_intervals(shown + rest)) == 1
 
 
 def test_interval_count_ends_the_command(pmuctl):
@@ -103,30 +123,22 @@ def test_event_that_never_ran_is_not_zero(pmuctl):
     assert rows(result.stderr)[0][0] == "<not counted>"
 
 
-@needs_no_pmu
-def test_unsupported_event_gets_its_reason(pmuctl):
-    result = pmuctl("stat", "-x,", "-e", "{cycles,faults:u}", "true")
-    (cycles, *_), (faults, *_) = rows(result.stderr)
-    assert cycles == "<not supported>" and int(faults) > 0 and "PMU" in result.stderr
-
-
 @pytest.mark.parametrize("option, threads", [("-p", 4), ("-t", 1)])
 def test_attaches_and_ends_with_the_task(busy, option, threads):
-    with waiting(busy, 0, 4, 1000) as task, \
+    with waiting(busy, 0, 4, PAGES) as task, \
          started(PMUCTL, "stat", "-I50", "-x,", "-e", "faults:u", option,
                  f"{task.pid},{task.pid}") as stat:
         first = stat.stderr.readline()
         release(task)
-        lines = rows(first + stat.stderr.read())
+        assert threads_counted(sum_of_intervals(first + stat.stderr.read())) == threads
         assert stat.wait() == 0
-    total = sum(int(line[1]) for line in lines if line[1].isdigit())
-    assert 1000 * threads <= total < 1000 * threads + START_UP_FAULTS
 
 
 @needs_privilege
-def test_chosen_cpu(pmuctl):
-    lines = rows(pmuctl("stat", "-C0", "-A", "-x,", "-e", "cpu-clock", "sleep", "0.05").stderr)
-    assert [line[0] for line in lines] == ["CPU0"] and float(lines[0][1]) >= 50
+def test_chosen_cpu_is_counted_while_the_command_sleeps(pmuctl):
+    cpu = max(os.sched_getaffinity(0))
+    (line,) = rows(pmuctl("stat", "-C", cpu, "-A", "-x,", "-e", "cpu-clock", "sleep", 0.2).stderr)
+    assert line[0] == f"CPU{cpu}" and float(line[1]) >= 100
 
 
 def test_output_file(pmuctl, tmp_path):
@@ -153,9 +165,13 @@ def test_status_and_signals_pass_through(pmuctl, tmp_path, command):
 
 @pytest.mark.parametrize("command", ["stat", "record"])
 def test_command_inherits_nothing_of_ours(pmuctl, command):
-    for probe in [["grep", "SigBlk", "/proc/self/status"], ["ls", "/proc/self/fd"],
-                  ["sh", "-c", "ulimit -n"]]:
+    def lower_soft_limit():
+        resource.setrlimit(resource.RLIMIT_NOFILE,
+                           (100, resource.getrlimit(resource.RLIMIT_NOFILE)[1]))
+
+    for probe in [["grep", "SigBlk", "/proc/self/status"], ["ls", "/proc/self/fd"]]:
         assert pmuctl(command, *probe).stdout == subprocess.check_output(probe, text=True)
+    assert pmuctl(command, "sh", "-c", "ulimit -n", preexec_fn=lower_soft_limit).stdout == "100\n"
 
 
 @needs_root
@@ -177,7 +193,7 @@ def test_without_privilege(tmp_path, command):
     ("stat -A true", "-A needs -a"),
     ("stat -r2 -I10 true", "cannot be combined"),
     ("stat --passes -a", "need a command"),
-    ("stat -p 1x", "process ids"),
+    ("stat -p 2147483647x", "process ids"),
     ("stat -C 4000 true", "not online"),
     ("stat -e cylces true", "cycles"),
     ("stat -C 0-9999,0-9999 true", "-C takes"),
