@@ -10,12 +10,15 @@
 
 #define MESSAGE_MAX 4096
 
-static __printf(2, 0) void log_message(const char *level, const char *format, va_list args)
+void log_message(const char *level, const char *format, ...)
 {
 	char message[MESSAGE_MAX], *rest = message;
 	int saved_errno = errno;
+	va_list args;
 
+	va_start(args, format);
 	vsnprintf(message, sizeof(message), format, args);
+	va_end(args);
 	fprintf(stderr, "pmuctl: %s", level);
 	while (rest) {
 		text_write_plain(stderr, strsep(&rest, "\n"));
@@ -23,31 +26,4 @@ static __printf(2, 0) void log_message(const char *level, const char *format, va
 		fputs(rest ? "\n  " : "\n", stderr);
 	}
 	errno = saved_errno;
-}
-
-void log_error(const char *format, ...)
-{
-	va_list args;
-
-	va_start(args, format);
-	log_message("", format, args);
-	va_end(args);
-}
-
-void log_warning(const char *format, ...)
-{
-	va_list args;
-
-	va_start(args, format);
-	log_message("warning: ", format, args);
-	va_end(args);
-}
-
-void log_note(const char *format, ...)
-{
-	va_list args;
-
-	va_start(args, format);
-	log_message("note: ", format, args);
-	va_end(args);
 }

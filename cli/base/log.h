@@ -5,8 +5,10 @@
 
 #include "base/base.h"
 
-__printf(1, 2) void log_error(const char *format, ...);
-__printf(1, 2) void log_warning(const char *format, ...);
-__printf(1, 2) void log_note(const char *format, ...);
+__printf(2, 3) void log_message(const char *level, const char *format, ...);
+
+#define log_error(...)	 log_message("", __VA_ARGS__)
+#define log_warning(...) log_message("warning: ", __VA_ARGS__)
+#define log_note(...)	 log_message("note: ", __VA_ARGS__)
 
 #endif

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "base/source_file.h"
 
-#include <ctype.h>
 #include <sys/stat.h>
 
 #include "base/file.h"
+#include "base/text.h"
 
 #define SOURCE_SIZE_MAX (64 << 20)
 
@@ -22,10 +22,8 @@ const struct source_file *source_files_get(struct table *files, const char *path
 		file->text = file_read_text("%s", path);
 
 	for (char *rest = file->text; rest;) {
-		char *line = strsep(&rest, "\n"), *end = line + strlen(line);
+		char *line = text_trim_end(strsep(&rest, "\n"));
 
-		while (end > line && isspace((u8)end[-1]))
-			*--end = '\0';
 		for (char *tab = line; (tab = strchr(tab, '\t'));)
 			*tab = ' ';
 		vec_push(&file->lines, line + strspn(line, " "));

@@ -44,6 +44,11 @@ const char *table_intern(struct table *table, const char *text, size_t length)
 	return table_key(table_get(table, text, length, 0));
 }
 
+const char *table_intern_text(struct table *table, const char *text)
+{
+	return table_intern(table, text, strlen(text));
+}
+
 void table_free(struct table *table)
 {
 	arena_free(&table->entries);

@@ -101,6 +101,7 @@ static inline void *table_get(struct table *table, const void *key, size_t size,
 
 /* The table's one copy of a string, so that equal strings are equal pointers. */
 const char *table_intern(struct table *table, const char *text, size_t length);
+const char *table_intern_text(struct table *table, const char *text);
 
 void table_free(struct table *table);
 

@@ -1,12 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "base/text.h"
 
+#include <ctype.h>
 #include <locale.h>
 #include <stdlib.h>
 #include <string.h>
 
 #define LAST_C1_CONTROL 0x9f
 #define LAST_CODE_POINT 0x10ffff
+
+char *text_trim_end(char *text)
+{
+	for (char *end = text + strlen(text); end > text && isspace((u8)end[-1]);)
+		*--end = '\0';
+	return text;
+}
 
 /* Bytes in the printable character at @text; 0 for a control character or a stray byte. */
 static size_t printable_length(const char *text)

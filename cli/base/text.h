@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Writing text that users or files supplied, so that it stays text. */
+/* Text that users or files supplied: tidying it, and writing it so that it stays text. */
 #ifndef PMUCTL_BASE_TEXT_H
 #define PMUCTL_BASE_TEXT_H
 
@@ -10,6 +10,20 @@
 
 #define NUMBER_TEXT_SIZE 24
 #define BYTE_ORDER_MARK	 "\xef\xbb\xbf"
+
+static inline bool text_starts_with(const char *text, const char *prefix)
+{
+	return !strncmp(text, prefix, strlen(prefix));
+}
+
+/* Past the byte order mark that some editors put first. */
+static inline char *text_skip_mark(char *text)
+{
+	return text + (text_starts_with(text, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0);
+}
+
+/* Cuts off the blanks at the end, a carriage return among them. Returns @text. */
+char *text_trim_end(char *text);
 
 /* Bytes at the start of @text that are printable UTF-8 and can be written as they are. */
 size_t text_plain_span(const char *text);

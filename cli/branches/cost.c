@@ -151,7 +151,7 @@ static int charge_all(struct scale *scale, struct profile *profile, struct sites
 		log_error("%s has no samples; record for longer", profile->recording.path);
 		return -ENODATA;
 	}
-	*name = table_intern(&sites->strings, event->name, strlen(event->name));
+	*name = table_intern_text(&sites->strings, event->name);
 	index_sites(scale, sites);
 	vec_for_each(period, &scale->periods.values) {
 		const struct spot *spot = table_key(*period);

@@ -4,6 +4,7 @@
 #include <errno.h>
 
 #include "base/log.h"
+#include "base/text.h"
 #include "branches/store.h"
 
 #define NO_BREAK_SPACE "\xc2\xa0"
@@ -35,7 +36,7 @@ static void remove_styling(char *line)
 	for (const char *in = line; *in; in++) {
 		if (*in == '\033' && in[1] == '[' && in[2 + strspn(in + 2, "0123456789;")]) {
 			in += 2 + strspn(in + 2, "0123456789;");
-		} else if (!strncmp(in, NO_BREAK_SPACE, strlen(NO_BREAK_SPACE))) {
+		} else if (text_starts_with(in, NO_BREAK_SPACE)) {
 			*out++ = ' ';
 			in++;
 		} else {

@@ -123,8 +123,8 @@ int sites_find_lines(struct sites *sites, const char *tree)
 			line = source_file_line(source_files_get(&finder.files, path), site->line);
 		if (!line)
 			continue;
-		site->path = table_intern(&sites->strings, path, strlen(path));
-		site->source = table_intern(&sites->strings, line, strlen(line));
+		site->path = table_intern_text(&sites->strings, path);
+		site->source = table_intern_text(&sites->strings, line);
 		if (site->hint == HINT_UNKNOWN)
 			site->hint = hint_on_line(site->source);
 	}

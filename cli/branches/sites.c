@@ -5,6 +5,7 @@
 #include <limits.h>
 
 #include "base/search.h"
+#include "base/text.h"
 
 /* Percent of wrong outcomes. */
 #define FLIP_FROM	   80
@@ -29,7 +30,7 @@ double site_wrong_percent(const struct site *site)
 /* A compiler run in another folder gives the same header as "../lib/a.h" or "lib/a.h". */
 static const char *without_parents(const char *path)
 {
-	while (!strncmp(path, "../", 3))
+	while (text_starts_with(path, "../"))
 		path += 3;
 	return path;
 }
@@ -51,18 +52,13 @@ bool site_is_in_file(const struct site *site, const char *path)
 	return path_ends_with(path, file) || path_ends_with(file, without_parents(path));
 }
 
-static const char *intern(struct sites *sites, const char *text)
-{
-	return table_intern(&sites->strings, text, strlen(text));
-}
-
 void sites_add(struct sites *sites, const struct site *site)
 {
 	struct site *added = vec_push(&sites->all, *site);
 
-	added->file = intern(sites, site->file);
-	added->function = intern(sites, site->function);
-	added->condition = intern(sites, site->condition);
+	added->file = table_intern_text(&sites->strings, site->file);
+	added->function = table_intern_text(&sites->strings, site->function);
+	added->condition = table_intern_text(&sites->strings, site->condition);
 }
 
 static int compare_but_folders(const struct site *a, const struct site *b)

@@ -3,6 +3,8 @@
 
 #include <ctype.h>
 
+#include "base/text.h"
+
 char *spell_path(char *path)
 {
 	char *start = path + (*path == '/'), *floor = start, *out = start, *rest = start, *part;
@@ -29,7 +31,7 @@ char *spell_path(char *path)
 
 static bool skip(char **text, const char *prefix)
 {
-	bool found = !strncmp(*text, prefix, strlen(prefix));
+	bool found = text_starts_with(*text, prefix);
 
 	*text += found ? strlen(prefix) : 0;
 	return found;
@@ -40,9 +42,9 @@ static size_t operator_length(const char *text)
 {
 	size_t length = strlen("operator");
 
-	if (strncmp(text, "operator", length))
+	if (!text_starts_with(text, "operator"))
 		return 0;
-	if (!strncmp(text + length, "()", 2))
+	if (text_starts_with(text + length, "()"))
 		return length + 2;
 	return length + strspn(text + length, "<>=-");
 }
@@ -62,7 +64,7 @@ char *spell_function(char *name)
 		if (skip(&in, "{anonymous}::") || skip(&in, "(anonymous namespace)::"))
 			continue;
 		/* A lambda outside any function: the initializer of a global or of a member. */
-		if (!depth && (*in == '(' || !strncmp(in, "<lambda", strlen("<lambda"))))
+		if (!depth && (*in == '(' || text_starts_with(in, "<lambda")))
 			break;
 		if (length && !depth) {
 			out = (char *)memmove(out, in, length) + length;
@@ -104,7 +106,7 @@ static char *unwrap(char *text)
 		} else if (is_parenthesized(text, length)) {
 			text[length - 1] = '\0';
 			text++;
-		} else if (!strncmp(text, "!!", 2) && is_parenthesized(text + 2, length - 2)) {
+		} else if (text_starts_with(text, "!!") && is_parenthesized(text + 2, length - 2)) {
 			text += 2;
 		} else {
 			return text;

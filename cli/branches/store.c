@@ -105,11 +105,9 @@ static int parse_recording(const char *name, char *text, struct sites *sites)
 	char *line;
 
 	for (size_t number = 1; (line = strsep(&text, "\n")); number++) {
-		for (size_t end = strlen(line); end && strchr(" \t\r", line[end - 1]); end--)
-			line[end - 1] = '\0';
-		if (!*line)
+		if (!*text_trim_end(line))
 			continue;
-		if (!inside && !strncmp(line, SIGNATURE, strlen(SIGNATURE))) {
+		if (!inside && text_starts_with(line, SIGNATURE)) {
 			if (strcmp(line, SIGNATURE VERSION)) {
 				log_error(
 					"%s: this pmuctl reads version " VERSION
@@ -133,9 +131,7 @@ static int parse_recording(const char *name, char *text, struct sites *sites)
 
 static int parse(const char *name, char *text, enum hint headless, struct sites *sites)
 {
-	if (!strncmp(text, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)))
-		text += strlen(BYTE_ORDER_MARK);
-	if (!strncmp(text + strspn(text, "\r\n"), SIGNATURE, strlen(SIGNATURE)))
+	if (text_starts_with(text + strspn(text, "\r\n"), SIGNATURE))
 		return parse_recording(name, text, sites);
 	return kernel_table_parse(name, text, headless, sites);
 }
@@ -157,7 +153,7 @@ int store_read(const char *path, enum hint headless, struct sites *sites)
 			  errno == ENOENT ? "; 'pmuctl branches record' makes a recording" : "");
 	else if (text.count == 1)
 		log_error("%s is empty", name);
-	else if (!strncmp(text.items, "PERFILE2", strlen("PERFILE2")))
+	else if (text_starts_with(text.items, "PERFILE2"))
 		log_error("%s has samples, not branch counts; give it with --perf", name);
 	else if (strlen(text.items) + 1 < text.count)
 		log_error("%s is binary or UTF-16; save a table as UTF-8 text", name);
@@ -165,7 +161,7 @@ int store_read(const char *path, enum hint headless, struct sites *sites)
 		log_error("%s is over %d MB; give its parts as separate files", name,
 			  INPUT_SIZE_MAX >> 20);
 	else
-		err = parse(name, text.items, headless, sites);
+		err = parse(name, text_skip_mark(text.items), headless, sites);
 	if (in && in != stdin)
 		fclose(in);
 	vec_free(&text);

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <errno.h>
-#include <strings.h>
 
 #include "base/log.h"
 #include "cmd/commands.h"
@@ -47,7 +46,7 @@ static int take_option(void *context, int key, const char *value)
 
 	switch (key) {
 	case 's':
-		table_intern(&settings->input.filter.symbols, value, strlen(value));
+		table_intern_text(&settings->input.filter.symbols, value);
 		return 0;
 	case OPTION_PERCENT_LIMIT:
 		return input_percent("--percent-limit", value, &layout->percent_limit);
@@ -55,11 +54,7 @@ static int take_option(void *context, int key, const char *value)
 		layout->show_samples = true;
 		return 0;
 	case 'M':
-		layout->intel_syntax = !strcasecmp(value, "intel");
-		if (layout->intel_syntax || !strcasecmp(value, "att"))
-			return 0;
-		log_error("-M takes att or intel, not '%s'", value);
-		return -EINVAL;
+		return input_either("-M", value, "att", "intel", &layout->intel_syntax);
 	case OPTION_NO_SOURCE:
 		layout->hide_source = true;
 		return 0;

@@ -83,19 +83,11 @@ static int run_record(int argc, char **argv)
 	return EXIT_USAGE;
 }
 
-/* Returns 0 for the first word and 1 for the second. */
-static int take_either(const char *option, const char *value, const char *first, const char *second)
-{
-	if (!strcasecmp(value, first) || !strcasecmp(value, second))
-		return !strcasecmp(value, second);
-	log_error("%s takes %s or %s, not '%s'", option, first, second, value);
-	return -EINVAL;
-}
-
 static int take_report(void *context, int key, const char *value)
 {
 	struct report_settings *settings = context;
-	int choice = 0;
+	bool all;
+	int err;
 
 	switch (key) {
 	case 'i':
@@ -117,13 +109,11 @@ static int take_report(void *context, int key, const char *value)
 		settings->perf.path = value;
 		break;
 	case TABLE:
-		choice = take_either("--table", value, "annotated", "all");
-		settings->headless = choice ? HINT_NONE : HINT_UNKNOWN;
-		break;
+		err = input_either("--table", value, "annotated", "all", &all);
+		settings->headless = all ? HINT_NONE : HINT_UNKNOWN;
+		return err;
 	case SORT:
-		choice = take_either("--sort", value, "wrong", "samples");
-		settings->by_samples = choice;
-		break;
+		return input_either("--sort", value, "wrong", "samples", &settings->by_samples);
 	case MIN_RUNS:
 		return options_number("--min-runs", value, 1, INT64_MAX, &settings->min_runs);
 	case FAIL_ABOVE:
@@ -131,7 +121,7 @@ static int take_report(void *context, int key, const char *value)
 	default:
 		return input_take(&settings->perf, key, value);
 	}
-	return choice;
+	return 0;
 }
 
 static const struct command_spec report_command = {

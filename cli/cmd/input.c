@@ -16,6 +16,27 @@ int input_percent(const char *option, const char *text, double *percent)
 	return -EINVAL;
 }
 
+int input_either(const char *option, const char *text, const char *no, const char *yes,
+		 bool *choice)
+{
+	*choice = !strcasecmp(text, yes);
+	if (*choice || !strcasecmp(text, no))
+		return 0;
+	log_error("%s takes %s or %s, not '%s'", option, no, yes, text);
+	return -EINVAL;
+}
+
+int input_words(const char *list, int (*take)(void *context, const char *word), void *context)
+{
+	char *copy = must_strdup(list), *rest = copy, *word;
+	int err = 0;
+
+	while (!err && (word = strsep(&rest, ", ")))
+		err = *word ? take(context, word) : 0;
+	free(copy);
+	return err;
+}
+
 int input_take(struct profile_options *options, int key, const char *value)
 {
 	struct filter *filter = &options->filter;

@@ -54,4 +54,11 @@ int input_take(struct profile_options *options, int key, const char *value);
 /* A percentage for @option; logs the cause and returns -EINVAL otherwise. */
 int input_percent(const char *option, const char *text, double *percent);
 
+/* Likewise one of two words, in any letter case. */
+int input_either(const char *option, const char *text, const char *no, const char *yes,
+		 bool *choice);
+
+/* Gives each word of a list with commas or blanks to @take, until that refuses one. */
+int input_words(const char *list, int (*take)(void *context, const char *word), void *context);
+
 #endif

@@ -75,8 +75,9 @@ static const char *const key_names[SORT_KEYS] = {
 	[SORT_SRCLINE] = "srcline",
 };
 
-static int take_key(struct settings *settings, const char *word)
+static int take_key(void *context, const char *word)
 {
+	struct settings *settings = context;
 	enum sort_key key = 0;
 
 	if (!strcasecmp(word, "overhead"))
@@ -97,8 +98,9 @@ static int take_key(struct settings *settings, const char *word)
 	return 0;
 }
 
-static int take_graph_word(struct settings *settings, const char *word)
+static int take_graph_word(void *context, const char *word)
 {
+	struct settings *settings = context;
 	struct report_layout *layout = &settings->layout;
 
 	if (!strcasecmp(word, "none")) {
@@ -122,19 +124,6 @@ static int take_graph_word(struct settings *settings, const char *word)
 	return 0;
 }
 
-static int take_words(struct settings *settings, const char *list,
-		      int (*take_word)(struct settings *settings, const char *word))
-{
-	char *copy = must_strdup(list), *rest;
-	int err = 0;
-
-	for (char *word = strtok_r(copy, ", ", &rest); word && !err;
-	     word = strtok_r(NULL, ", ", &rest))
-		err = take_word(settings, word);
-	free(copy);
-	return err;
-}
-
 static int take_format(struct settings *settings, int format)
 {
 	if (settings->format && settings->format != format) {
@@ -152,7 +141,7 @@ static int take_option(void *context, int key, const char *value)
 
 	switch (key) {
 	case 's':
-		return take_words(settings, value, take_key);
+		return input_words(value, take_key, settings);
 	case OPTION_CHILDREN:
 	case OPTION_NO_CHILDREN:
 		settings->children = key == OPTION_CHILDREN ? YES : NO;
@@ -160,7 +149,7 @@ static int take_option(void *context, int key, const char *value)
 	case 'g':
 		settings->wants_graph = true;
 		settings->graph_lacks_value = !value;
-		return take_words(settings, value ?: "", take_graph_word);
+		return input_words(value ?: "", take_graph_word, settings);
 	case 'G':
 		settings->to_callers = NO;
 		return 0;
@@ -173,11 +162,8 @@ static int take_option(void *context, int key, const char *value)
 	case OPTION_PERCENT_LIMIT:
 		return input_percent("--percent-limit", value, &layout->percent_limit);
 	case OPTION_PERCENTAGE:
-		layout->relative = !strcasecmp(value, "relative");
-		if (layout->relative || !strcasecmp(value, "absolute"))
-			return 0;
-		log_error("--percentage takes absolute or relative, not '%s'", value);
-		return -EINVAL;
+		return input_either("--percentage", value, "absolute", "relative",
+				    &layout->relative);
 	case OPTION_GROUP:
 	case OPTION_NO_GROUP:
 		settings->group = key == OPTION_GROUP ? YES : NO;
@@ -216,7 +202,7 @@ static int check_usage(struct settings *settings, char **words)
 {
 	/* perf takes "-g none" as well as "-gnone". */
 	if (*words && settings->graph_lacks_value &&
-	    take_words(settings, *words++, take_graph_word))
+	    input_words(*words++, take_graph_word, settings))
 		return -EINVAL;
 	if (*words)
 		log_error(
@@ -348,7 +334,7 @@ int cmd_report(int argc, char **argv)
 
 	if (!check_usage(&settings, argv + options_parse(&command, &settings, argc, argv))) {
 		if (!settings.keys)
-			take_words(&settings, "comm,dso,symbol", take_key);
+			input_words("comm,dso,symbol", take_key, &settings);
 		status = report(&settings) ? EXIT_FAILURE : EXIT_SUCCESS;
 	}
 	vec_free(&settings.layout.keys);

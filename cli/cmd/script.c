@@ -44,8 +44,9 @@ static const char *const type_prefixes[PERF_TYPE_RAW + 1] = {
 	[PERF_TYPE_RAW] = "raw:",
 };
 
-static int take_field(struct field_choice *choice, const char *word)
+static int take_field(void *context, const char *word)
 {
+	struct field_choice *choice = context;
 	const char *name = word + (*word == '+' || *word == '-');
 
 	for (size_t i = 0; i < ARRAY_SIZE(field_names); i++) {
@@ -66,20 +67,6 @@ static int take_field(struct field_choice *choice, const char *word)
 	return -EINVAL;
 }
 
-static int take_field_list(struct field_choice *choice, const char *list)
-{
-	char *copy = must_strdup(list), *rest;
-	int err = 0;
-
-	if (*list != '+' && *list != '-')
-		*choice = (struct field_choice){ .removed = UINT32_MAX };
-	for (char *word = strtok_r(copy, ", ", &rest); word && !err;
-	     word = strtok_r(NULL, ", ", &rest))
-		err = take_field(choice, word);
-	free(copy);
-	return err;
-}
-
 static int take_fields(struct script_layout *layout, const char *value)
 {
 	const char *list = strchr(value, ':') ? strchr(value, ':') + 1 : value;
@@ -89,7 +76,9 @@ static int take_fields(struct script_layout *layout, const char *value)
 		if (strncasecmp(value, type_prefixes[type], list - value) != 0)
 			continue;
 		known = true;
-		if (take_field_list(&layout->fields[type], list))
+		if (*list != '+' && *list != '-')
+			layout->fields[type] = (struct field_choice){ .removed = UINT32_MAX };
+		if (input_words(list, take_field, &layout->fields[type]))
 			return -EINVAL;
 	}
 	if (known)

@@ -217,10 +217,14 @@ static int visit_sample(struct reader *reader, struct raw_record *raw, struct re
 	return reader->visit(reader->context, record);
 }
 
-static void take_mapping(struct reader *reader, struct raw_record *raw, struct raw_mapping *mapping)
+static void take_mapping(struct reader *reader, struct raw_record *raw,
+			 struct mapping_record *mapping)
 {
 	struct cursor *in = &raw->body;
 
+	mapping->kernel = (raw->misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_KERNEL;
+	mapping->pid = cursor_u32(in);
+	cursor_u32(in); /* the thread */
 	mapping->start = cursor_u64(in);
 	mapping->size = cursor_u64(in);
 	mapping->offset = cursor_u64(in);
@@ -282,7 +286,7 @@ static void take_old_event_name(struct recording *recording, struct cursor in)
 	vec_for_each(event, &recording->events)
 		if ((*event)->attr.type == PERF_TYPE_TRACEPOINT &&
 		    (*event)->attr.config == config && *name)
-			(*event)->name = table_intern(&recording->strings, name, strlen(name));
+			(*event)->name = table_intern_text(&recording->strings, name);
 }
 
 /* Returns true if the visitor has to see it. */
@@ -304,9 +308,8 @@ static bool take_note(struct recording *recording, struct cursor *in, struct rec
 	} else if (kind == NOTE_DRIVER) {
 		take_driver_note(recording, cursor_text(in));
 	} else if (kind == NOTE_KERNEL_SYMBOLS) {
-		text = cursor_text(in);
 		record->kind = RECORD_KERNEL_SYMBOLS;
-		record->kernel_symbols = (struct bytes){ (const u8 *)text, strlen(text) };
+		record->kernel_symbols = cursor_text(in);
 		return true;
 	}
 	return false;
@@ -321,8 +324,6 @@ static bool take_side_record(struct reader *reader, struct raw_record *raw, stru
 	case PERF_RECORD_MMAP:
 	case PERF_RECORD_MMAP2:
 		record->kind = RECORD_MAPPING;
-		record->pid = cursor_u32(in);
-		record->tid = cursor_u32(in);
 		take_mapping(reader, raw, &record->mapping);
 		return true;
 	case PERF_RECORD_COMM:
@@ -341,6 +342,7 @@ static bool take_side_record(struct reader *reader, struct raw_record *raw, stru
 		return true;
 	case PERF_RECORD_KSYMBOL:
 		record->kind = RECORD_KSYMBOL;
+		record->mapping.kernel = true;
 		record->mapping.start = cursor_u64(in);
 		record->mapping.size = cursor_u32(in);
 		cursor_u16(in); /* its type */

@@ -3,6 +3,7 @@
 #include <errno.h>
 
 #include "base/log.h"
+#include "base/text.h"
 #include "perfdata/notes.h"
 #include "perfdata/reader.h"
 
@@ -75,9 +76,7 @@ static const char *take_string(struct reader *reader, struct cursor *in)
 /* The kernel goes by several names: that of its map has a symbol added, or it is a vmlinux. */
 static const char *build_id_key(const char *path)
 {
-	if (!strncmp(path, PERF_KERNEL_MAP_NAME, strlen(PERF_KERNEL_MAP_NAME)))
-		return PERF_KERNEL_MAP_NAME;
-	return path;
+	return text_starts_with(path, PERF_KERNEL_MAP_NAME) ? PERF_KERNEL_MAP_NAME : path;
 }
 
 static void take_build_id(struct reader *reader, u16 misc, struct cursor *in)

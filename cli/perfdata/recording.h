@@ -28,11 +28,13 @@ struct raw_sample {
 	struct bytes raw, user_stack;
 };
 
-/* An MMAP, an MMAP2, or a KSYMBOL with its name for a path. */
-struct raw_mapping {
+/* An MMAP or MMAP2 of code, or a KSYMBOL with its name for a path. */
+struct mapping_record {
 	const char *path;
 	u64 start, size, offset, inode, inode_generation;
-	struct build_id build_id;
+	u32 pid;
+	bool kernel;		  /* the kernel or a module */
+	struct build_id build_id; /* its own, or from the header's table */
 };
 
 enum record_kind {
@@ -55,12 +57,12 @@ struct record {
 	u64 offset; /* in the file, roughly if that is compressed */
 	union {
 		struct raw_sample sample;
-		struct raw_mapping mapping;
+		struct mapping_record mapping;
 		const char *comm;
 		struct {
 			u32 pid, tid;
 		} parent;
-		struct bytes kernel_symbols;
+		const char *kernel_symbols;
 	};
 };
 

@@ -9,27 +9,22 @@
 /* Views recurse through the tree, so below this depth inlined functions get no nodes. */
 #define INLINED_DEPTH_MAX 3072
 
-static const char *keep_name(struct calltree *tree, const char *name)
-{
-	return table_intern(&tree->names, name, strlen(name));
-}
-
 static struct frame frame_of(struct calltree *tree, const struct location *location)
 {
 	struct binary *binary = location->binary;
 	struct frame frame = {
 		.binary = binary,
 		.kernel = binary && binary_is_kernel(binary),
-		.dso = keep_name(tree, binary ? binary_name(binary) : UNKNOWN_NAME),
+		.dso = table_intern_text(&tree->names, binary ? binary_name(binary) : UNKNOWN_NAME),
 	};
 
 	if (location->symbol) {
 		frame.symbol = tree->options.by_name ? NULL : location->symbol;
-		frame.name = keep_name(tree, symbol_name(binary, location->symbol));
+		frame.name = table_intern_text(&tree->names, symbol_name(binary, location->symbol));
 	} else if (tree->options.by_name) {
 		char *name = must_format(frame.dso[0] == '[' ? "%s" : "[%s]", frame.dso);
 
-		frame.name = keep_name(tree, name);
+		frame.name = table_intern_text(&tree->names, name);
 		free(name);
 	} else if (binary || location->shown_address) {
 		frame.address = location->shown_address;
@@ -43,7 +38,7 @@ static struct frame frame_of(struct calltree *tree, const struct location *locat
 static u32 add_frame(struct calltree *tree, struct frame frame, struct source_line line)
 {
 	if (tree->options.keys & SORT_BIT(SORT_SRCLINE) && line.file) {
-		frame.file = keep_name(tree, line.file);
+		frame.file = table_intern_text(&tree->names, line.file);
 		frame.line = line.number;
 	}
 	if (tree->options.by_name) {
@@ -77,7 +72,7 @@ static struct frame_list *list_frames(struct calltree *tree, const struct locati
 
 	frame.inlined = true;
 	for (size_t i = inlined; i--;) {
-		frame.name = keep_name(tree, source[i].function ?: UNKNOWN_NAME);
+		frame.name = table_intern_text(&tree->names, source[i].function ?: UNKNOWN_NAME);
 		list->frames[list->count++] = add_frame(tree, frame, source[i].line);
 	}
 	return list;
@@ -244,11 +239,18 @@ void calltree_free(struct calltree *tree)
 	table_free(&tree->names);
 }
 
-const char *frame_name(const struct frame *frame, char spare[ADDRESS_TEXT_SIZE])
+const char *frame_name(const struct frame *frame, char spare[FRAME_TEXT_SIZE])
 {
 	if (frame->name)
 		return frame->name;
 	text_copy_number(stpcpy(spare, "0x"), frame->address, 16, 16, '0');
+	return spare;
+}
+
+const char *frame_line(const struct frame *frame, char spare[FRAME_TEXT_SIZE])
+{
+	snprintf(spare, FRAME_TEXT_SIZE, "%s:%u", frame->file ? basename(frame->file) : "??",
+		 frame->line);
 	return spare;
 }
 

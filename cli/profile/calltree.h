@@ -18,7 +18,7 @@ enum sort_key {
 
 #define SORT_BIT(key) (1U << (key))
 
-#define ADDRESS_TEXT_SIZE sizeof("0x0123456789abcdef")
+#define FRAME_TEXT_SIZE 4200 /* a path and a line number */
 
 /* Where samples came from. Fields that are not sorted by are zero. */
 struct origin {
@@ -77,7 +77,10 @@ static inline const struct frame *calltree_frame(const struct calltree *tree, u3
 }
 
 /* Its name, or else its address, which is written to @spare. */
-const char *frame_name(const struct frame *frame, char spare[ADDRESS_TEXT_SIZE]);
+const char *frame_name(const struct frame *frame, char spare[FRAME_TEXT_SIZE]);
+
+/* "file:line", or "??:0", which is written to @spare. */
+const char *frame_line(const struct frame *frame, char spare[FRAME_TEXT_SIZE]);
 
 /* Orders by name, then by all else that can be shown. */
 int frame_compare(const struct frame *a, const struct frame *b);

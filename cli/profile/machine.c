@@ -33,18 +33,13 @@ static struct space *find_space(struct machine *machine, u32 pid)
 	return table_get(&machine->spaces, &pid, sizeof(pid), sizeof(struct space));
 }
 
-static void name_thread(struct machine *machine, struct thread *thread, const char *comm)
-{
-	thread->comm = table_intern(&machine->comms, comm, strlen(comm));
-}
-
 static void start_thread(struct machine *machine, struct thread *thread, u32 pid, u32 tid)
 {
 	char number[sizeof(":-2147483648")];
 
 	*thread = (struct thread){ .pid = pid, .space = find_space(machine, pid) };
 	snprintf(number, sizeof(number), ":%d", (int)tid);
-	name_thread(machine, thread, tid ? number : "swapper");
+	thread->comm = table_intern_text(&machine->comms, tid ? number : "swapper");
 }
 
 static inline struct thread *find_thread(struct machine *machine, u32 pid, u32 tid)
@@ -77,39 +72,17 @@ struct thread *machine_enter(struct machine *machine, const struct record *recor
 	return thread;
 }
 
-static void add_mapping(struct machine *machine, struct space *space, const struct raw_mapping *raw,
-			struct mapping mapping)
+static void apply_mapping(struct machine *machine, const struct mapping_record *record,
+			  struct mapping mapping)
 {
+	struct space *space = record->kernel ? &machine->kernel : find_space(machine, record->pid);
 	u64 end;
 
 	/* Where kernel addresses were hidden from it, perf gives the kernel no size. */
-	if (__builtin_add_overflow(raw->start, raw->size, &end) ||
-	    (!end && space == &machine->kernel))
+	if (__builtin_add_overflow(record->start, record->size, &end) || (!end && record->kernel))
 		end = UINT64_MAX;
-	space->maps = maps_add(space->maps, raw->start, end, mapping);
+	space->maps = maps_add(space->maps, record->start, end, mapping);
 	space->version = ++machine->last_version;
-}
-
-static void apply_mapping(struct machine *machine, const struct record *record)
-{
-	const struct raw_mapping *raw = &record->mapping;
-	struct mapping_record told = {
-		.path = raw->path,
-		.start = raw->start,
-		.size = raw->size,
-		.offset = raw->offset,
-		.pid = record->pid,
-		.kernel = record->cpu_mode == PERF_RECORD_MISC_KERNEL,
-		.build_id = raw->build_id,
-		.inode = raw->inode,
-		.inode_generation = raw->inode_generation,
-	};
-
-	if (record->cpu_mode == PERF_RECORD_MISC_GUEST_KERNEL ||
-	    record->cpu_mode == PERF_RECORD_MISC_GUEST_USER)
-		return;
-	add_mapping(machine, told.kernel ? &machine->kernel : find_space(machine, record->pid), raw,
-		    symbols_map(machine->symbols, &told));
 }
 
 static void apply_comm(struct machine *machine, const struct record *record)
@@ -117,7 +90,7 @@ static void apply_comm(struct machine *machine, const struct record *record)
 	struct thread *thread = find_thread(machine, record->pid, record->tid);
 	struct space *space = thread->space;
 
-	name_thread(machine, thread, record->comm);
+	thread->comm = table_intern_text(&machine->comms, record->comm);
 	thread->named = true;
 	if (record->kind == RECORD_EXEC)
 		space_reset(space, (struct space){ .before_exec = maps_share(space->maps),
@@ -143,17 +116,18 @@ static void apply_fork(struct machine *machine, const struct record *record)
 
 void machine_apply(struct machine *machine, const struct record *record)
 {
-	const struct raw_mapping *raw = &record->mapping;
+	const struct mapping_record *mapping = &record->mapping;
 
 	switch (record->kind) {
 	case RECORD_MAPPING:
-		apply_mapping(machine, record);
+		if (record->cpu_mode != PERF_RECORD_MISC_GUEST_KERNEL &&
+		    record->cpu_mode != PERF_RECORD_MISC_GUEST_USER)
+			apply_mapping(machine, mapping, symbols_map(machine->symbols, mapping));
 		break;
 	case RECORD_KSYMBOL:
-		if (raw->size)
-			add_mapping(machine, &machine->kernel, raw,
-				    symbols_map_ksymbol(machine->symbols, raw->path, raw->start,
-							raw->size));
+		if (mapping->size)
+			apply_mapping(machine, mapping,
+				      symbols_map_ksymbol(machine->symbols, mapping));
 		break;
 	case RECORD_COMM:
 	case RECORD_EXEC:
@@ -164,8 +138,7 @@ void machine_apply(struct machine *machine, const struct record *record)
 		apply_fork(machine, record);
 		break;
 	case RECORD_KERNEL_SYMBOLS:
-		symbols_add_kernel_text(machine->symbols, (const char *)record->kernel_symbols.data,
-					record->kernel_symbols.size);
+		symbols_add_kernel_text(machine->symbols, record->kernel_symbols);
 		break;
 	case RECORD_SAMPLE:
 		break;

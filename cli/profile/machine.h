@@ -3,7 +3,6 @@
 #ifndef PMUCTL_PROFILE_MACHINE_H
 #define PMUCTL_PROFILE_MACHINE_H
 
-#include "perfdata/recording.h"
 #include "profile/maps.h"
 
 #define LOCATION_CACHE_BITS 13

@@ -23,17 +23,10 @@ struct pass {
 	bool progress_shown;
 };
 
-/* A pipe can tell more of its events and its machine at any time. */
-static void follow_header(struct profile *profile)
+/* A pipe can bring more events at any time. */
+static void follow_events(struct profile *profile)
 {
-	struct symbols_setup *setup = &profile->options->symbols;
 	struct recording *recording = &profile->recording;
-
-	setup->hostname = recording->hostname;
-	setup->kernel_release = recording->kernel_release;
-	setup->arch = recording->arch;
-	setup->recorded_until = recording->modified;
-	setup->vdso_image = recording->vdso_image;
 
 	while (profile->totals.count < recording->events.count) {
 		struct recorded_event *event = recording->events.items[profile->totals.count];
@@ -41,7 +34,7 @@ static void follow_header(struct profile *profile)
 		if (!event->name) {
 			char *name = event_attr_name(&event->attr);
 
-			event->name = table_intern(&recording->strings, name, strlen(name));
+			event->name = table_intern_text(&recording->strings, name);
 			free(name);
 		}
 		vec_push(&profile->totals, { 0 });
@@ -140,8 +133,8 @@ int profile_open(struct profile *profile, struct profile_options *options)
 	err = symbols_check_setup(&options->symbols) ?: recording_open(&profile->recording, path);
 	if (err)
 		return err;
-	follow_header(profile);
-	profile->symbols = symbols_new(&options->symbols);
+	follow_events(profile);
+	profile->symbols = symbols_new(&options->symbols, &profile->recording);
 	machine_init(&profile->machine, profile->symbols);
 
 	err = check_filter(profile);
@@ -189,8 +182,8 @@ static int take_sample(struct pass *pass, const struct record *record)
 	const struct raw_sample *raw = &record->sample;
 	struct sample sample = { .event = raw->event, .period = raw->period, .record = record };
 
-	if (!profile->samples || raw->event->index >= profile->totals.count)
-		follow_header(profile);
+	if (raw->event->index >= profile->totals.count)
+		follow_events(profile);
 	if (!(++profile->samples % PROGRESS_SAMPLES) && pass->next_progress_ns)
 		show_progress(pass, record->offset);
 
@@ -220,7 +213,6 @@ static int take_record(void *context, const struct record *record)
 
 	if (record->kind == RECORD_SAMPLE)
 		return take_sample(pass, record);
-	follow_header(pass->profile);
 	machine_apply(&pass->profile->machine, record);
 	return 0;
 }
@@ -272,7 +264,7 @@ int profile_read(struct profile *profile, sample_visitor *visit, void *context)
 	if (!profile->options->hide_progress && isatty(STDERR_FILENO))
 		pass.next_progress_ns = clock_now_ns() + PROGRESS_AFTER_NS;
 	err = recording_read(&profile->recording, take_record, &pass);
-	follow_header(profile);
+	follow_events(profile);
 	if (pass.progress_shown) {
 		fputs(ERASE_LINE, stderr);
 		fflush(stderr);

@@ -66,6 +66,7 @@ struct binary {
 
 struct symbols {
 	const struct symbols_setup *setup;
+	const struct recording *recording;
 	struct table binaries;
 	struct table strings;
 	VEC(void *) buffers; /* that names, ELF handles and carried point into */

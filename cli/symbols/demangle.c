@@ -22,7 +22,7 @@ const char *symbols_demangle(struct symbols *symbols, const char *name)
 		return name;
 
 	whole = must_format("%s%s", plain, suffix);
-	name = table_intern(&symbols->strings, whole, strlen(whole));
+	name = table_intern_text(&symbols->strings, whole);
 	free(whole);
 	free(plain);
 	return name;

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* A binary's functions, from its ELF symbol tables. */
 #include "base/search.h"
+#include "base/text.h"
 #include "symbols/binary.h"
 
 struct candidate {
@@ -52,7 +53,7 @@ static bool names_code(const GElf_Sym *symbol, const char *name)
 	int type = GELF_ST_TYPE(symbol->st_info);
 
 	if (type == STT_NOTYPE)
-		return name[0] && name[0] != '$' && strncmp(name, ".L", 2) != 0;
+		return name[0] && name[0] != '$' && !text_starts_with(name, ".L");
 	return name[0] && (type == STT_FUNC || type == STT_GNU_IFUNC || type == STT_OBJECT);
 }
 

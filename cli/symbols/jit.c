@@ -61,11 +61,9 @@ static char *find_map(struct binary *binary)
 
 static void parse_line(struct symbol_list *list, char *line)
 {
-	char *size_at, *name, *end = line + strlen(line);
+	char *size_at, *name;
 	u64 start, size;
 
-	while (end > line && isspace((u8)end[-1]))
-		*--end = '\0';
 	start = strtoull(line, &size_at, 16);
 	size = strtoull(size_at, &name, 16);
 	if (start + size > start && isblank((u8)*size_at) && isblank((u8)*name))
@@ -99,11 +97,10 @@ void binary_load_jit_symbols(struct binary *binary)
 	if (rest) {
 		vec_push(&binary->symbols->buffers, rest);
 		binary->problem = NULL;
-		if (!strncmp(rest, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)))
-			rest += strlen(BYTE_ORDER_MARK);
+		rest = text_skip_mark(rest);
 	}
 	while (rest)
-		parse_line(&binary->functions, strsep(&rest, "\r\n"));
+		parse_line(&binary->functions, text_trim_end(strsep(&rest, "\r\n")));
 	symbol_list_sort(&binary->functions);
 	drop_overwritten(&binary->functions);
 

@@ -44,9 +44,9 @@ static void carry(struct symbols *symbols, struct symbol symbol)
 	*all->items[first] = symbol;
 }
 
-void symbols_add_kernel_text(struct symbols *symbols, const char *text, size_t size)
+void symbols_add_kernel_text(struct symbols *symbols, const char *text)
 {
-	char *rest = must_strndup(text, size);
+	char *rest = must_strdup(text);
 
 	vec_push(&symbols->buffers, rest);
 	while (rest) {

@@ -1,29 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Finding the files of a binary, and refusing any that is not the one recorded. */
+/* Finding the files of a binary. */
 #include <errno.h>
 #include <link.h>
-#include <linux/fs.h>
 #include <stdio.h>
 #include <sys/auxv.h>
-#include <sys/ioctl.h>
-#include <sys/stat.h>
-#include <unistd.h>
-#include <zlib.h>
 
 #include "base/elf_open.h"
 #include "base/log.h"
-#include "base/search.h"
-#include "symbols/binary.h"
+#include "symbols/identity.h"
 
 #define DEBUG_FOLDER "/usr/lib/debug"
 #define ROOTS_MAX    (BINARY_PIDS_MAX + 2)
-
-/* Where a file was found decides what vouches for it when there is no build id. */
-enum place {
-	PLACE_GUESSED,	/* nothing does */
-	PLACE_RECORDED, /* its inode and age */
-	PLACE_GIVEN,	/* the user */
-};
 
 struct search {
 	struct binary *binary;
@@ -38,87 +25,6 @@ struct search {
 };
 
 #define path_of(search, ...) symbols_format((search)->binary->symbols, __VA_ARGS__)
-
-/* The kernel hands a freed inode number to the next new file, but in a new generation. */
-static bool generation_differs(const char *path, u64 recorded)
-{
-	int fd = recorded ? open_regular_file(path) : -1;
-	long generation = 0;
-	bool differs;
-
-	if (fd < 0)
-		return false;
-	differs = !ioctl(fd, FS_IOC_GETVERSION, &generation) && (u32)generation != (u32)recorded &&
-		  (u32)((u64)generation >> 32) != (u32)recorded;
-	close(fd);
-	return differs;
-}
-
-static const char *check_inode(const struct binary *binary, const char *path)
-{
-	const struct timespec *until = &binary->symbols->setup->recorded_until;
-	const struct mapping_record *record = &binary->record;
-	struct stat status;
-
-	if (!symbols_recorded_here(binary->symbols) ||
-	    (!binary->symbols->setup->hostname && !record->inode))
-		return "is this machine's, and the recording has no build id to check it by";
-	if (stat(path, &status) || (record->inode && record->inode != status.st_ino) ||
-	    generation_differs(path, record->inode_generation))
-		return "has been replaced since the recording";
-	if (until->tv_sec && (ORDER(status.st_mtim.tv_sec, until->tv_sec) ?:
-				      ORDER(status.st_mtim.tv_nsec, until->tv_nsec)) > 0)
-		return "has changed since the recording";
-	return NULL;
-}
-
-/* With nothing else to go by, a program must at least fit the mapping that was made of it. */
-static const char *check_size(struct binary *binary, Elf *elf)
-{
-	if (binary->kind != BINARY_FILE || elf_fits_mapping(elf, &binary->record))
-		return NULL;
-	return "is another build: its code has another size";
-}
-
-static const char *check_release(struct search *search, Elf *elf)
-{
-	const char *release = search->binary->symbols->setup->kernel_release, *mark, *bytes;
-	size_t size;
-
-	if (!search->binary->record.kernel || !release)
-		return NULL;
-	mark = path_of(
-		search, "%s%s ",
-		search->binary->kind == BINARY_KERNEL ? "Linux version " : "vermagic=", release);
-	bytes = elf_rawfile(elf, &size);
-	if (bytes && memmem(bytes, size, mark, strlen(mark)))
-		return NULL;
-	return path_of(search, "is not from the recorded release, %s", release);
-}
-
-/* Why @elf is not the file sought, or NULL. */
-static const char *check_identity(struct search *search, Elf *elf, const char *path,
-				  enum place place)
-{
-	struct build_id id = build_id_of_elf(elf);
-	char text[BUILD_ID_TEXT_MAX];
-	size_t size;
-
-	if (search->id.size && build_id_equal(&id, &search->id))
-		return NULL;
-	if (search->id.size)
-		return path_of(search, "is another build (%s)",
-			       id.size ? build_id_format(&id, text) : "without a build id");
-	if (search->checksum) {
-		const u8 *bytes = (const u8 *)elf_rawfile(elf, &size);
-
-		return bytes && crc32_z(0, bytes, size) == *search->checksum ? NULL :
-									       "is another build";
-	}
-	if (place == PLACE_GIVEN)
-		return check_release(search, elf) ?: check_size(search->binary, elf);
-	return place == PLACE_RECORDED ? check_inode(search->binary, path) : "cannot be checked";
-}
 
 static bool has_dwarf(Elf *elf)
 {
@@ -144,7 +50,8 @@ static void try_elf(struct search *search, Elf *elf, const char *path, enum plac
 	const char *refusal = NULL;
 
 	if (elf)
-		refusal = check_identity(search, elf, path, place);
+		refusal = binary_check_file(search->binary, &search->id, search->checksum, elf,
+					    path, place);
 	else if (errno == ENOMEM)
 		must_have(NULL);
 	else if (errno == ENOEXEC)
@@ -247,7 +154,7 @@ static void seek_vdso(struct search *search)
 	const ElfW(Ehdr) *own = (void *)getauxval(AT_SYSINFO_EHDR);
 	bool wide = search->binary->record.start > UINT32_MAX;
 
-	try_image(search, symbols->setup->vdso_image.data, symbols->setup->vdso_image.size);
+	try_image(search, symbols->recording->vdso_image.data, symbols->recording->vdso_image.size);
 	if (own && (search->id.size || symbols_recorded_on_this_kernel(symbols)))
 		try_image(search, own, own->e_shoff + (size_t)own->e_shnum * own->e_shentsize);
 	try_by_build_id(search);
@@ -268,17 +175,18 @@ static void seek_kernel(struct search *search)
 		{ "/lib/modules/", "/build/vmlinux" },
 		{ "/boot/vmlinux-", "" },
 	};
-	const struct symbols_setup *setup = search->binary->symbols->setup;
+	const struct symbols *symbols = search->binary->symbols;
+	const char *release = symbols->recording->kernel_release;
 
-	try_path(search, setup->vmlinux, PLACE_GIVEN);
+	try_path(search, symbols->setup->vmlinux, PLACE_GIVEN);
 	if (search->refusal && !search->debug)
 		log_warning("not using --vmlinux: %s", search->refusal);
 	search->refusal = NULL;
 
 	try_path(search, "vmlinux", PLACE_GUESSED);
-	for (size_t i = 0; i < ARRAY_SIZE(places) && setup->kernel_release; i++)
-		try_each_root(search, path_of(search, "%s%s%s", places[i][0], setup->kernel_release,
-					      places[i][1]));
+	for (size_t i = 0; i < ARRAY_SIZE(places) && release; i++)
+		try_each_root(search,
+			      path_of(search, "%s%s%s", places[i][0], release, places[i][1]));
 }
 
 static void seek_file(struct search *search)

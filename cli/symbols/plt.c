@@ -21,7 +21,6 @@ struct stubs {
 	struct binary *binary;
 	struct symbol_table imports;
 	struct table slots; /* GOT address -> name */
-	struct symbol_list found;
 };
 
 bool symbol_is_stub(const struct symbol *symbol)
@@ -68,7 +67,7 @@ static void add_stub(struct stubs *stubs, u64 address, u64 size, const char *tar
 	u64 start;
 
 	if (binary_to_position(binary, address, &start))
-		vec_push(&stubs->found.all,
+		vec_push(&binary->functions.all,
 			 { start, start + size,
 			   symbols_format(binary->symbols, "%s" STUB_SUFFIX, target) });
 }
@@ -162,9 +161,5 @@ void binary_add_stubs(struct binary *binary)
 		list_mips_stubs(&stubs);
 	else if (file.e_machine == EM_X86_64 || file.e_machine == EM_AARCH64)
 		decode_sections(&stubs, file.e_machine);
-
-	vec_for_each(stub, &stubs.found.all)
-		vec_push(&binary->functions.all, *stub);
-	vec_free(&stubs.found.all);
 	table_free(&stubs.slots);
 }

@@ -3,6 +3,7 @@
 
 #include <dwarf.h>
 
+#include "base/text.h"
 #include "symbols/debug_info.h"
 
 struct cached_frames {
@@ -25,10 +26,10 @@ static struct source_line make_line(struct binary *binary, struct unit *unit, co
 	/* Line 0 marks code that belongs to no line. */
 	if (!file || !number)
 		return (struct source_line){ 0 };
-	if (file[0] != '/' && folder && strncmp(file, folder, strlen(folder)) != 0)
+	if (file[0] != '/' && folder && !text_starts_with(file, folder))
 		file = symbols_format(binary->symbols, "%s/%s", folder, file);
 	else
-		file = table_intern(&binary->symbols->strings, file, strlen(file));
+		file = table_intern_text(&binary->symbols->strings, file);
 	return (struct source_line){ file, number };
 }
 

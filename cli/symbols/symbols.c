@@ -8,9 +8,8 @@
 #include <sys/utsname.h>
 
 #include "base/log.h"
+#include "base/text.h"
 #include "symbols/binary.h"
-
-#define KERNEL_NAME "[kernel.kallsyms]"
 
 /* What tells one binary from another; the path is one of the interned strings. */
 struct binary_key {
@@ -20,11 +19,12 @@ struct binary_key {
 	u8 build_id[ALIGN_UP(BUILD_ID_MAX, sizeof(u64))];
 };
 
-struct symbols *symbols_new(const struct symbols_setup *setup)
+struct symbols *symbols_new(const struct symbols_setup *setup, const struct recording *recording)
 {
 	struct symbols *symbols = must_calloc(1, sizeof(*symbols));
 
 	symbols->setup = setup;
+	symbols->recording = recording;
 	return symbols;
 }
 
@@ -43,8 +43,6 @@ static void binary_free(struct binary *binary)
 
 void symbols_free(struct symbols *symbols)
 {
-	if (!symbols)
-		return;
 	vec_for_each(binary, &symbols->binaries.values)
 		binary_free(*binary);
 	vec_for_each(buffer, &symbols->buffers)
@@ -87,12 +85,12 @@ const char *symbols_format(struct symbols *symbols, const char *format, ...)
 	va_start(args, format);
 	vsnprintf(text, sizeof(text), format, args);
 	va_end(args);
-	return table_intern(&symbols->strings, text, strlen(text));
+	return table_intern_text(&symbols->strings, text);
 }
 
 bool symbols_recorded_here(const struct symbols *symbols)
 {
-	const char *hostname = symbols->setup->hostname;
+	const char *hostname = symbols->recording->hostname;
 	struct utsname here;
 
 	return !hostname || (!uname(&here) && !strcmp(here.nodename, hostname));
@@ -100,16 +98,11 @@ bool symbols_recorded_here(const struct symbols *symbols)
 
 bool symbols_recorded_on_this_kernel(const struct symbols *symbols)
 {
-	const char *release = symbols->setup->kernel_release;
+	const char *release = symbols->recording->kernel_release;
 	struct utsname here;
 
 	return symbols_recorded_here(symbols) && release && !uname(&here) &&
 	       !strcmp(here.release, release);
-}
-
-static bool starts_with(const char *text, const char *prefix)
-{
-	return !strncmp(text, prefix, strlen(prefix));
 }
 
 static enum binary_kind classify(const struct mapping_record *record)
@@ -120,12 +113,13 @@ static enum binary_kind classify(const struct mapping_record *record)
 	};
 
 	if (record->kernel)
-		return starts_with(record->path, KERNEL_NAME) ? BINARY_KERNEL : BINARY_MODULE;
+		return text_starts_with(record->path, PERF_KERNEL_MAP_NAME) ? BINARY_KERNEL :
+									      BINARY_MODULE;
 	if (!strcmp(record->path, "[vdso]"))
 		return BINARY_VDSO;
 	/* A program can be run from a memfd too; then it has a build id. */
 	for (size_t i = 0; i < ARRAY_SIZE(anonymous) && !record->build_id.size; i++)
-		if (starts_with(record->path, anonymous[i]))
+		if (text_starts_with(record->path, anonymous[i]))
 			return BINARY_JIT;
 	return record->path[0] == '/' ? BINARY_FILE : BINARY_NO_FILE;
 }
@@ -136,7 +130,7 @@ static const char *short_name(struct binary *binary)
 	char module[NAME_MAX];
 
 	if (binary->kind == BINARY_KERNEL)
-		return KERNEL_NAME;
+		return PERF_KERNEL_MAP_NAME;
 	if (binary->kind == BINARY_JIT)
 		return symbols_format(binary->symbols, "[JIT] tid %u", binary->record.pid);
 	if (binary->kind != BINARY_MODULE || !suffix)
@@ -151,7 +145,7 @@ static const char *short_name(struct binary *binary)
 static struct binary *get_binary(struct symbols *symbols, const struct mapping_record *record,
 				 enum binary_kind kind)
 {
-	const char *path = table_intern(&symbols->strings, record->path, strlen(record->path));
+	const char *path = table_intern_text(&symbols->strings, record->path);
 	struct binary_key key = { .kernel_start = record->kernel ? record->start : 0 };
 	struct binary *binary;
 
@@ -194,13 +188,13 @@ struct mapping symbols_map(struct symbols *symbols, const struct mapping_record 
 	return (struct mapping){ binary, record->start - record->offset };
 }
 
-struct mapping symbols_map_ksymbol(struct symbols *symbols, const char *name, u64 start, u64 size)
+struct mapping symbols_map_ksymbol(struct symbols *symbols, const struct mapping_record *record)
 {
-	struct mapping_record record = { .path = name, .start = start, .kernel = true };
-	struct binary *binary = get_binary(symbols, &record, BINARY_NO_FILE);
+	struct binary *binary = get_binary(symbols, record, BINARY_NO_FILE);
 
 	if (!binary->symbols_loaded)
-		vec_push(&binary->functions.all, { start, start + size, binary->record.path });
+		vec_push(&binary->functions.all,
+			 { record->start, record->start + record->size, binary->record.path });
 	binary->symbols_loaded = true;
 	return (struct mapping){ binary, 0 };
 }
@@ -212,7 +206,7 @@ const char *binary_name(const struct binary *binary)
 
 const char *binary_path(const struct binary *binary)
 {
-	return binary->kind == BINARY_KERNEL ? KERNEL_NAME : binary->record.path;
+	return binary->kind == BINARY_KERNEL ? PERF_KERNEL_MAP_NAME : binary->record.path;
 }
 
 bool binary_is_kernel(const struct binary *binary)

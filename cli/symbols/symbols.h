@@ -6,33 +6,15 @@
 #ifndef PMUCTL_SYMBOLS_SYMBOLS_H
 #define PMUCTL_SYMBOLS_SYMBOLS_H
 
-#include <time.h>
-
-#include "base/build_id.h"
+#include "perfdata/recording.h"
 
 struct symbols;
 struct binary;
 
-/* Zero or NULL where not known. Read at each binary's first look-up, so it can be filled late. */
+/* From the command line. */
 struct symbols_setup {
-	/* From the command line. */
 	const char *symfs, *vmlinux, *kallsyms;
 	bool keep_mangled;
-
-	/* From the recording. */
-	const char *hostname, *kernel_release, *arch;
-	struct bytes vdso_image;
-	struct timespec recorded_until; /* its file's modification time */
-};
-
-/* What an MMAP or MMAP2 record says, with the build id from it or from the header's table. */
-struct mapping_record {
-	const char *path;
-	u64 start, size, offset;
-	u32 pid;
-	bool kernel; /* the kernel or a module */
-	struct build_id build_id;
-	u64 inode, inode_generation;
 };
 
 /*
@@ -51,8 +33,8 @@ struct symbol {
 	const char *shown_name; /* use symbol_name() */
 };
 
-/* @setup must outlive the result. */
-struct symbols *symbols_new(const struct symbols_setup *setup);
+/* Both must outlive the result. */
+struct symbols *symbols_new(const struct symbols_setup *setup, const struct recording *recording);
 void symbols_free(struct symbols *symbols);
 
 /* Logs the cause and returns a negative errno if a path from the command line is unusable. */
@@ -62,10 +44,10 @@ int symbols_check_setup(const struct symbols_setup *setup);
 struct mapping symbols_map(struct symbols *symbols, const struct mapping_record *record);
 
 /* A function that a KSYMBOL record announces, such as a BPF program: a binary of its own. */
-struct mapping symbols_map_ksymbol(struct symbols *symbols, const char *name, u64 start, u64 size);
+struct mapping symbols_map_ksymbol(struct symbols *symbols, const struct mapping_record *record);
 
 /* Kernel and module functions that the recording carries: whole lines of "ADDRESS SIZE NAME". */
-void symbols_add_kernel_text(struct symbols *symbols, const char *text, size_t size);
+void symbols_add_kernel_text(struct symbols *symbols, const char *text);
 
 /* For each binary that look-ups failed in: what to supply, and how. */
 void symbols_warn_missing(struct symbols *symbols);

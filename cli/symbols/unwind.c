@@ -3,6 +3,7 @@
 
 #include <elfutils/libdw.h>
 
+#include "base/text.h"
 #include "symbols/frame.h"
 
 #define NONE 0xff
@@ -73,9 +74,8 @@ static bool start_walk(struct walk *walk, const struct machine *machine, const c
 	walk->mapping = sample->find_mapping(sample->process, walk->frame.pc);
 	if (walk->mapping)
 		gelf_getehdr(binary_any_file(walk->mapping->binary), &file);
-	if (file.e_machine ?
-		    file.e_machine != machine->elf_machine :
-		    !arch || strncmp(arch, machine->arch_prefix, strlen(machine->arch_prefix)) != 0)
+	if (file.e_machine ? file.e_machine != machine->elf_machine :
+			     !arch || !text_starts_with(arch, machine->arch_prefix))
 		return false;
 
 	for (u32 number = 0; number < CFI_REGISTERS; number++)
@@ -239,8 +239,8 @@ size_t unwind_stack(struct symbols *symbols, const struct unwind_sample *sample,
 	size_t count = 0;
 
 	for (size_t i = 0; i < ARRAY_SIZE(machines) && !walk.machine; i++)
-		start_walk(&walk, &machines[i], symbols->setup->arch);
-	symbols->met_other_machine |= !walk.machine && symbols->setup->arch;
+		start_walk(&walk, &machines[i], symbols->recording->arch);
+	symbols->met_other_machine |= !walk.machine && symbols->recording->arch;
 
 	while (walk.machine && count < max) {
 		struct frame caller;

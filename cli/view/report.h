@@ -38,6 +38,8 @@ static inline double report_percent(u64 part, u64 whole)
 
 void report_print_text(const struct rows *rows, const struct report_layout *layout,
 		       struct terminal *out);
+void report_print_graph(const struct rows *rows, const struct report_layout *layout,
+			struct terminal *out, const struct row *row);
 void report_print_json(const struct rows *rows, const struct report_layout *layout, bool header);
 
 /* These take a tree that was built by name. */

@@ -2,19 +2,9 @@
 #include "base/text.h"
 #include "view/report.h"
 
-static void print_source(const struct frame *frame)
-{
-	char *line = must_format("%s:%u", frame->file ? basename(frame->file) : "??", frame->line);
-
-	text_write_member(stdout, "srcline", line);
-	text_write_member(stdout, "file", frame->file);
-	printf("\"line\": %u, ", frame->line);
-	free(line);
-}
-
 static void print_key(const struct row_key *row, enum sort_key key)
 {
-	char spare[ADDRESS_TEXT_SIZE];
+	char spare[FRAME_TEXT_SIZE];
 
 	switch (key) {
 	case SORT_COMM:
@@ -38,7 +28,9 @@ static void print_key(const struct row_key *row, enum sort_key key)
 			fputs("\"inlined\": true, ", stdout);
 		break;
 	default:
-		print_source(&row->frame);
+		text_write_member(stdout, "srcline", frame_line(&row->frame, spare));
+		text_write_member(stdout, "file", row->frame.file);
+		printf("\"line\": %u, ", row->frame.line);
 	}
 }
 

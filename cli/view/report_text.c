@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The report as tables, with a call graph under each row. */
-#include <math.h>
+/* The report as tables. */
 #include <stdio.h>
 
 #include "view/report.h"
@@ -10,8 +9,6 @@
 #define NAME_WIDTH_MAX	     20
 #define MEASURED_LINES	     2000
 #define PREFETCHED_LINES     4
-#define CELL_SIZE	     4200 /* a path and a line number */
-#define GRAPH_MARGIN	     "    "
 
 enum figure {
 	FIGURE_CHILDREN,
@@ -48,16 +45,7 @@ struct sheet {
 	bool shown[FIGURES];
 	size_t widths[SORT_KEYS];
 	VEC(const struct row *) lines;
-	VEC(char) indent;
-	char spare[CELL_SIZE]; /* off the stack, which graphs recurse on */
 };
-
-static const char *format_line(const struct frame *frame, char *spare)
-{
-	snprintf(spare, CELL_SIZE, "%s:%u", frame->file ? basename(frame->file) : "??",
-		 frame->line);
-	return spare;
-}
 
 static const char *format_cell(const struct sheet *sheet, const struct row *row, enum sort_key key,
 			       char *spare)
@@ -71,18 +59,18 @@ static const char *format_cell(const struct sheet *sheet, const struct row *row,
 		return origin->comm;
 	case SORT_PID:
 	case SORT_TID:
-		snprintf(spare, CELL_SIZE, "%d:%s", (int)id,
+		snprintf(spare, FRAME_TEXT_SIZE, "%d:%s", (int)id,
 			 machine_thread_name(&sheet->rows->tree->profile->machine, id));
 		return spare;
 	case SORT_CPU:
-		snprintf(spare, CELL_SIZE, "%03d", (int)origin->cpu);
+		snprintf(spare, FRAME_TEXT_SIZE, "%03d", (int)origin->cpu);
 		return spare;
 	case SORT_DSO:
 		return frame->dso;
 	case SORT_SYMBOL:
 		return frame_name(frame, spare);
 	default:
-		return format_line(frame, spare);
+		return frame_line(frame, spare);
 	}
 }
 
@@ -133,7 +121,7 @@ static void choose_lines(struct sheet *sheet)
 /* The last column needs no width. A rare long name must not push every row past 80 columns. */
 static void choose_widths(struct sheet *sheet)
 {
-	char spare[CELL_SIZE];
+	char spare[FRAME_TEXT_SIZE];
 
 	for (size_t i = 0; i + 1 < sheet->layout->keys.count; i++) {
 		enum sort_key key = sheet->layout->keys.items[i];
@@ -221,7 +209,7 @@ static void print_figure(const struct sheet *sheet, const struct row *line, enum
 static void print_row(const struct sheet *sheet, const struct row *row)
 {
 	struct terminal *out = sheet->out;
-	char spare[CELL_SIZE];
+	char spare[FRAME_TEXT_SIZE];
 
 	terminal_text(out, " ");
 	for (enum figure figure = 0; figure < FIGURES; figure++)
@@ -240,81 +228,6 @@ static void print_row(const struct sheet *sheet, const struct row *row)
 	terminal_end_line(out);
 }
 
-static void print_branch(struct sheet *sheet, const struct branch *branch, const char *joint,
-			 u64 base)
-{
-	struct terminal *out = sheet->out;
-
-	vec_push(&sheet->indent, '\0');
-	sheet->indent.count--;
-	terminal_text(out, GRAPH_MARGIN);
-	terminal_text(out, sheet->indent.items);
-	terminal_text(out, joint);
-	terminal_percent(out, 0, report_percent(branch->weight.period, base));
-	terminal_text(out, " ");
-	terminal_text(out, frame_name(branch->frame, sheet->spare));
-	if (!branch->frame->name)
-		terminal_format(out, " (%s)", branch->frame->dso);
-	if (branch->frame->file) {
-		terminal_text(out, " ");
-		terminal_text(out, format_line(branch->frame, sheet->spare));
-	}
-	if (branch->frame->inlined)
-		terminal_text(out, " (inlined)");
-	terminal_end_line(out);
-}
-
-/* Where there is only one way on, it goes straight down, so that deep stacks stay narrow. */
-static void print_fork(struct sheet *sheet, struct fork fork, u64 above, bool straight)
-{
-	bool fractal = sheet->layout->graph == GRAPH_FRACTAL;
-	u64 min_period = (u64)ceil(sheet->layout->graph_limit / 100 * (double)whole(sheet, 0));
-	size_t margin = sheet->indent.count;
-
-	straight &= fork.branches.count == 1;
-	vec_for_each(branch, &fork.branches) {
-		bool last = branch + 1 == fork.branches.items + fork.branches.count;
-
-		print_branch(sheet, branch,
-			     straight ? "" :
-			     last     ? "`- " :
-					"|- ",
-			     fractal ? above : whole(sheet, 0));
-		for (const char *rail = last ? "   " : "|  "; !straight && *rail; rail++)
-			vec_push(&sheet->indent, *rail);
-		print_fork(sheet, fork_of_branch(sheet->rows, &fork, branch, min_period),
-			   branch->weight.period, true);
-		sheet->indent.count = margin;
-	}
-	fork_free(&fork);
-}
-
-static void print_graph(struct sheet *sheet, const struct row *row)
-{
-	const struct report_layout *layout = sheet->layout;
-	u64 min_period = (u64)ceil(layout->graph_limit / 100 * (double)whole(sheet, 0));
-	struct fork fork = fork_of_row(sheet->rows, row, layout->graph_to_callers, min_period);
-	const struct frame *frame = &row_key(row)->frame;
-	u64 above = row->total.period;
-
-	/* The row itself need not be said again. */
-	if (fork.branches.count == 1 && fork.branches.items->weight.period == above &&
-	    (layout->graph_to_callers || sheet->rows->children) &&
-	    sheet->rows->tree->options.keys & SORT_BIT(SORT_SYMBOL) &&
-	    fork.branches.items->frame->name == frame->name) {
-		struct fork own = fork;
-
-		fork = fork_of_branch(sheet->rows, &own, own.branches.items, min_period);
-		fork_free(&own);
-	}
-	if (!fork.branches.count) {
-		fork_free(&fork);
-		return;
-	}
-	print_fork(sheet, fork, above, false);
-	terminal_end_line(sheet->out);
-}
-
 static void print_sheet(struct sheet *sheet)
 {
 	const struct recorded_event *first = sheet->events[0];
@@ -331,7 +244,7 @@ static void print_sheet(struct sheet *sheet)
 		print_row(sheet, *row);
 		if (sheet->layout->graph && event_has_stacks(first) &&
 		    row_key(*row)->origin.event == first->index)
-			print_graph(sheet, *row);
+			report_print_graph(sheet->rows, sheet->layout, sheet->out, *row);
 	}
 	terminal_end_line(sheet->out);
 	sheet->event_count = 0;
@@ -381,5 +294,4 @@ void report_print_text(const struct rows *rows, const struct report_layout *layo
 	if (sheet.event_count)
 		print_sheet(&sheet);
 	vec_free(&sheet.lines);
-	vec_free(&sheet.indent);
 }
