@@ -14,7 +14,7 @@
 #define ZSTD_LEVEL_MAX 22
 
 enum {
-	OPTION_CALL_GRAPH = OPTION_LONG_ONLY,
+	OPTION_CALL_GRAPH = OPTION_AFTER_TARGET,
 	OPTION_SAMPLE_CPU,
 	OPTION_ALWAYS_SO,
 };
@@ -34,6 +34,7 @@ static const struct option_spec options[] = {
 	{ 'q', "quiet", NULL, "show only warnings and errors" },
 	{ 'N', "no-buildid-cache", NULL, NULL },
 	{ OPTION_ALWAYS_SO, "no-bpf-event", NULL, NULL },
+	{ OPTION_ALWAYS_SO, "buildid-all", NULL, NULL },
 	{ OPTION_ALWAYS_SO, "buildid-mmap", NULL, NULL },
 	{ 'T', "timestamp", NULL, NULL },
 	{ 0 },

@@ -14,8 +14,13 @@
 #include "view/stat.h"
 
 enum {
-	OPTION_PASSES = OPTION_LONG_ONLY,
+	OPTION_PASSES = OPTION_AFTER_TARGET,
+	OPTION_PER_CORE,
+	OPTION_PER_DIE,
+	OPTION_PER_SOCKET,
+	OPTION_TIMEOUT,
 	OPTION_INTERVAL_COUNT,
+	OPTION_LOG_FD,
 	OPTION_APPEND,
 	OPTION_NO_BIG_NUM,
 };
@@ -24,24 +29,33 @@ static const struct option_spec options[] = {
 	{ 'e', "event", "EVENT,...", "count these events; see 'pmuctl list'" },
 	{ 'M', "metrics", "NAME,...", "compute these metrics or groups of metrics" },
 	{ 'd', "detailed", NULL, "add cache events; up to three times for more" },
+	{ 'n', "null", NULL, "count no default events: just time the command" },
 	TARGET_OPTIONS,
 	{ 'A', "no-aggr", NULL, "with -a or -C, show each CPU apart" },
+	{ OPTION_PER_CORE, "per-core", NULL, "with -a or -C, show a sum for each core" },
+	{ OPTION_PER_DIE, "per-die", NULL, "the same for each die" },
+	{ OPTION_PER_SOCKET, "per-socket", NULL, "the same for each socket" },
 	{ 'r', "repeat", "N", "run N times (0: until Ctrl-C); show mean and spread" },
 	{ OPTION_PASSES, "passes", NULL, "run once for each set of events that fits the counters" },
 	{ 'D', "delay", "MS", "start counting after MS milliseconds" },
+	{ OPTION_TIMEOUT, "timeout", "MS", "stop after counting for MS milliseconds" },
 	{ 'I', "interval-print", "MS", "show the counts of every MS milliseconds" },
 	{ OPTION_INTERVAL_COUNT, "interval-count", "N", "stop after N intervals" },
 	{ 'x', "field-separator", "TEXT", "print fields separated by TEXT" },
 	{ 'j', "json-output", NULL, "print one JSON object a line" },
 	{ 'o', "output", "FILE", "write to FILE instead of standard error" },
 	{ OPTION_APPEND, "append", NULL, "with -o, keep what FILE holds" },
+	{ OPTION_LOG_FD, "log-fd", "FD", "write to this descriptor instead of standard error" },
 	{ OPTION_NO_BIG_NUM, "no-big-num", NULL, "leave out the locale's thousands separators" },
 	{ 'B', "big-num", NULL, NULL },
 	{ 0 },
 };
 
+#define FIRST_DEFAULTS "context-switches,cpu-migrations,page-faults,cycles"
+
+/* The other defaults, and what each -d adds. */
 static const char *const event_sets[] = {
-	"context-switches,cpu-migrations,page-faults,cycles,instructions,branches,branch-misses",
+	"instructions,branches,branch-misses",
 	"L1-dcache-loads,L1-dcache-load-misses,LLC-loads,LLC-load-misses",
 	"L1-icache-loads,L1-icache-load-misses,dTLB-loads,dTLB-load-misses,iTLB-loads,iTLB-load-misses",
 	"L1-dcache-prefetches,L1-dcache-prefetch-misses",
@@ -53,8 +67,9 @@ struct settings {
 	struct stat_view view;
 	VEC(const char *) metric_names;
 	const char *output;
+	u64 log_fd;
 	size_t detail;
-	bool per_cpu, append, plain_numbers, output_begun;
+	bool no_defaults, append, plain_numbers, output_begun;
 };
 
 static int take_option(void *context, int key, const char *value)
@@ -74,6 +89,22 @@ static int take_option(void *context, int key, const char *value)
 	case OPTION_INTERVAL_COUNT:
 		return options_number("--interval-count", value, 1, INT_MAX,
 				      &counting->interval_limit);
+	case OPTION_TIMEOUT:
+		return options_number("--timeout", value, 1, INT_MAX, &counting->timeout_ms);
+	case OPTION_LOG_FD:
+		return options_number("--log-fd", value, 1, INT_MAX, &settings->log_fd);
+	case 'A':
+		counting->counts.places.kind = PLACE_CPU;
+		break;
+	case OPTION_PER_CORE:
+		counting->counts.places.kind = PLACE_CORE;
+		break;
+	case OPTION_PER_DIE:
+		counting->counts.places.kind = PLACE_DIE;
+		break;
+	case OPTION_PER_SOCKET:
+		counting->counts.places.kind = PLACE_SOCKET;
+		break;
 	case 'M':
 		vec_push(&settings->metric_names, value);
 		break;
@@ -87,7 +118,7 @@ static int take_option(void *context, int key, const char *value)
 		target_take_option(&counting->target, key, value);
 	}
 	settings->detail += key == 'd';
-	settings->per_cpu |= key == 'A';
+	settings->no_defaults |= key == 'n';
 	settings->view.json |= key == 'j';
 	settings->append |= key == OPTION_APPEND;
 	settings->plain_numbers |= key == OPTION_NO_BIG_NUM;
@@ -118,8 +149,10 @@ static const char *find_conflict(const struct settings *settings)
 		return "-I cannot be combined with -r or --passes";
 	if (counting->interval_limit && !counting->interval_ms)
 		return "--interval-count needs -I";
-	if (settings->per_cpu && counting->target.kind != TARGET_CPUS)
-		return "-A needs -a or -C";
+	if (counting->counts.places.kind != PLACE_MACHINE && counting->target.kind != TARGET_CPUS)
+		return "-A, --per-core, --per-die and --per-socket need -a or -C";
+	if (settings->output && settings->log_fd != STDERR_FILENO)
+		return "-o cannot be combined with --log-fd";
 	if (settings->view.separator && settings->view.json)
 		return "-x cannot be combined with -j";
 	if (settings->view.separator && !*settings->view.separator)
@@ -131,37 +164,64 @@ static int choose_events(struct settings *settings)
 {
 	struct counting *counting = &settings->counting;
 	struct event_list *events = &counting->events;
-	bool whole_cpus = counting->target.kind == TARGET_CPUS;
+	const char *clock = counting->target.kind == TARGET_CPUS ? "cpu-clock" : "task-clock";
+	bool defaults;
+	size_t asked;
 	int err = 0;
 
-	counting->parsed_stderr =
-		!settings->output && (settings->view.separator || settings->view.json);
 	vec_for_each(names, &settings->metric_names)
 		err = err ?: metric_list_parse(&settings->metrics, events, *names);
-	counting->explained_events = events->count;
-	if (!err && !events->count) {
-		err = event_list_parse(events, whole_cpus ? "cpu-clock" : "task-clock") ?:
-			      event_list_parse(events, event_sets[0]);
-		/* Up to cycles: if that is missing there is no PMU, and one warning says why. */
-		if (!counting->parsed_stderr)
-			counting->explained_events = 5;
+	asked = events->count;
+	defaults = !asked && !settings->no_defaults;
+	if (!err && defaults) {
+		err = event_list_parse(events, clock) ?: event_list_parse(events, FIRST_DEFAULTS);
+		/* If cycles are missing there is no PMU, and one warning says why. */
+		asked = counting->parsed_stderr ? 0 : events->count;
 	}
-	for (size_t level = 1; level <= settings->detail && level < ARRAY_SIZE(event_sets); level++)
-		err = err ?: event_list_parse(events, event_sets[level]);
+	for (size_t set = defaults ? 0 : 1; set <= settings->detail && set < ARRAY_SIZE(event_sets);
+	     set++)
+		err = err ?: event_list_parse(events, event_sets[set]);
+	for (size_t i = asked; i < events->count; i++)
+		events->items[i].unasked = true;
 	return err;
+}
+
+static bool is_open_as(const char *path, int fd)
+{
+	struct stat named, opened;
+
+	return !stat(path, &named) && !S_ISCHR(named.st_mode) && !fstat(fd, &opened) &&
+	       named.st_dev == opened.st_dev && named.st_ino == opened.st_ino;
+}
+
+static int open_file(struct settings *settings)
+{
+	/* As with -o /dev/stdout: emptying it would destroy what the command has written. */
+	for (int fd = STDOUT_FILENO; fd <= STDERR_FILENO; fd++) {
+		if (is_open_as(settings->output, fd)) {
+			settings->append = true;
+			return fcntl(fd, F_DUPFD_CLOEXEC, 0);
+		}
+	}
+	return open(settings->output, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, S_IRUSR | S_IWUSR);
 }
 
 static int open_output(struct settings *settings)
 {
 	int fd;
 
-	if (!settings->output)
+	if (!settings->output && settings->log_fd == STDERR_FILENO)
 		return 0;
-	fd = open(settings->output, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, S_IRUSR | S_IWUSR);
-	settings->view.out = fd < 0 ? NULL : fdopen(fd, "a");
+	fd = settings->output ? open_file(settings) :
+				fcntl((int)settings->log_fd, F_DUPFD_CLOEXEC, 0);
+	settings->view.out = fd < 0 ? NULL : fdopen(fd, "w");
 	if (settings->view.out)
 		return 0;
-	log_error("cannot write %s: %s", settings->output, strerror(errno));
+	if (settings->output)
+		log_error("cannot write %s: %s", settings->output, strerror(errno));
+	else
+		log_error("--log-fd: descriptor %llu is not open for writing; add %llu>FILE",
+			  settings->log_fd, settings->log_fd);
 	return -errno;
 }
 
@@ -199,10 +259,8 @@ static int count_and_show(struct settings *settings)
 
 	if (open_output(settings))
 		return EXIT_FAILURE;
-	if (!view->separator && !view->json && !settings->plain_numbers)
+	if (stat_view_is_table(view) && !settings->plain_numbers)
 		setlocale(LC_NUMERIC, "");
-	counting->counts.events = &counting->events;
-	counting->counts.cpus = settings->per_cpu ? &counting->target.cpus : NULL;
 	err = counting_run(counting);
 	if (!counting->interval_ms && counting->counts.elapsed.samples) {
 		begin_output(settings);
@@ -223,6 +281,8 @@ static int run(struct settings *settings)
 
 	if (err)
 		return err == -EINVAL ? EXIT_USAGE : EXIT_FAILURE;
+	counting->parsed_stderr = !settings->output && settings->log_fd == STDERR_FILENO &&
+				  !stat_view_is_table(&settings->view);
 	if (conflict)
 		log_error("stat: %s", conflict);
 	if (conflict || choose_events(settings))
@@ -235,6 +295,7 @@ int cmd_stat(int argc, char **argv)
 	struct settings settings = {
 		.counting = { .repeats = 1, .show_interval = show_interval, .view = &settings },
 		.view = { stderr, &settings.counting, &settings.metrics },
+		.log_fd = STDERR_FILENO,
 	};
 	int first = options_parse(&command, &settings, argc, argv), status;
 
@@ -243,7 +304,7 @@ int cmd_stat(int argc, char **argv)
 
 	if (settings.view.out && settings.view.out != stderr)
 		fclose(settings.view.out);
-	free(settings.counting.counts.cells);
+	counts_free(&settings.counting.counts);
 	vec_free(&settings.metric_names);
 	metric_list_free(&settings.metrics);
 	event_list_free(&settings.counting.events);

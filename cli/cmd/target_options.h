@@ -6,13 +6,21 @@
 #include "cmd/options.h"
 #include "measure/target.h"
 
+enum {
+	OPTION_ALL_USER = OPTION_LONG_ONLY,
+	OPTION_ALL_KERNEL,
+	OPTION_AFTER_TARGET,
+};
+
 /* clang-format off */
-#define TARGET_OPTIONS                                                      \
-	{ 'p', "pid", "PID,...", "measure these running processes" },       \
-	{ 't', "tid", "TID,...", "measure these running threads" },         \
-	{ 'a', "all-cpus", NULL, "measure everything on every CPU" },       \
-	{ 'C', "cpu", "LIST", "measure everything on these CPUs: 0,2-3" },  \
-	{ 'i', "no-inherit", NULL, "leave out new threads and processes" }
+#define TARGET_OPTIONS                                                                       \
+	{ 'p', "pid", "PID,...", "measure these running processes" },                        \
+	{ 't', "tid", "TID,...", "measure these running threads" },                          \
+	{ 'a', "all-cpus", NULL, "measure everything on every CPU" },                        \
+	{ 'C', "cpu", "LIST", "measure everything on these CPUs: 0,2-3" },                   \
+	{ 'i', "no-inherit", NULL, "leave out new threads and processes" },                  \
+	{ OPTION_ALL_USER, "all-user", NULL, "measure user space only, as :u does" },        \
+	{ OPTION_ALL_KERNEL, "all-kernel", NULL, "measure the kernel only, as :k does" }
 /* clang-format on */
 
 /* Ignores a key that is not one of TARGET_OPTIONS. */
@@ -26,6 +34,8 @@ static inline void target_take_option(struct target *target, int key, const char
 		target->cpu_text = value;
 	target->all_cpus |= key == 'a';
 	target->no_inherit |= key == 'i';
+	target->all_user |= key == OPTION_ALL_USER;
+	target->all_kernel |= key == OPTION_ALL_KERNEL;
 }
 
 #endif

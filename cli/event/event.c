@@ -51,6 +51,30 @@ bool event_runs_on(const struct event *event, int cpu)
 	return !event->pmu || !event->pmu->cpus.count || cpu_list_has(&event->pmu->cpus, cpu);
 }
 
+size_t group_end(const struct event_list *events, size_t leader)
+{
+	size_t end = leader + 1;
+
+	while (end < events->count && events->items[end].leader == leader)
+		end++;
+	return end;
+}
+
+bool is_grouped(const struct event_list *events, size_t index)
+{
+	size_t leader = events->items[index].leader;
+
+	return leader + 1 < events->count && events->items[leader + 1].leader == leader;
+}
+
+bool group_runs_on(const struct event_list *events, size_t leader, int cpu)
+{
+	for (size_t index = leader, end = group_end(events, leader); index < end; index++)
+		if (!event_runs_on(&events->items[index], cpu))
+			return false;
+	return true;
+}
+
 void event_add_to_name(struct event *event, const char *modifiers)
 {
 	char *name = event->name, *tail = name + strlen(name);

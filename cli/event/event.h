@@ -56,6 +56,7 @@ struct event {
 
 	struct call_graph call_graph; /* from its terms, which win over the options */
 	enum event_tool tool;
+	bool unasked;	   /* one of stat's defaults: if it is lacking, nobody needs the reason */
 	bool chose_modes;  /* :u, :k or :h was given, so event_restrict_to_user() would overrule */
 	bool chose_host;   /* :G or :H was given */
 	bool sample_read;  /* :S */
@@ -85,6 +86,11 @@ void event_list_free(struct event_list *list);
 
 /* Whether the event's PMU covers @cpu. */
 bool event_runs_on(const struct event *event, int cpu);
+
+/* The index after the last member of the group that @leader leads. */
+size_t group_end(const struct event_list *events, size_t leader);
+bool is_grouped(const struct event_list *events, size_t index);
+bool group_runs_on(const struct event_list *events, size_t leader, int cpu);
 
 /* Appends @modifiers to the name, as perf would spell them. */
 void event_add_to_name(struct event *event, const char *modifiers);

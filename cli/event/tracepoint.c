@@ -56,6 +56,10 @@ int tracepoint_list(struct name_list *names, const char *system, const char *nam
 
 const char *tracepoint_explain(int error)
 {
+	/* A kernel with tracefs makes this folder, to mount it on. */
+	if (error == -ENOENT && !sysfs_has("kernel/tracing"))
+		return "this kernel has no tracepoints\n"
+		       "boot one built with CONFIG_FTRACE=y and CONFIG_ENABLE_DEFAULT_TRACERS=y";
 	if (error == -ENOENT)
 		return "tracefs is not mounted\nsudo mount -t tracefs nodev " TRACEFS;
 	if (error == -EACCES)

@@ -9,22 +9,6 @@
 #include "base/log.h"
 #include "measure/diagnose.h"
 
-size_t group_end(const struct event_list *events, size_t leader)
-{
-	size_t end = leader + 1;
-
-	while (end < events->count && events->items[end].leader == leader)
-		end++;
-	return end;
-}
-
-bool is_grouped(const struct event_list *events, size_t index)
-{
-	size_t leader = events->items[index].leader;
-
-	return leader + 1 < events->count && events->items[leader + 1].leader == leader;
-}
-
 bool error_means_unsupported(int error)
 {
 	return error == -ENOENT || error == -EOPNOTSUPP || error == -ENODEV || error == -ENXIO ||
@@ -72,12 +56,12 @@ static int open_adapting(struct counters *counters, struct event *event, pid_t t
 	return fd;
 }
 
-static bool is_open_elsewhere(const struct counters *counters, size_t index)
+static const struct counter *find_counter(const struct counters *counters, size_t event)
 {
 	vec_for_each(counter, &counters->open)
-		if (counter->event == index)
-			return true;
-	return false;
+		if (counter->event == event)
+			return counter;
+	return NULL;
 }
 
 /* Returns false if the other events can go on without this one. */
@@ -85,18 +69,32 @@ static bool take_failure(struct counters *counters, size_t index,
 			 const struct open_failure *failure)
 {
 	bool breaks_group = failure->error == EINVAL && failure->in_group;
+	bool unsupported = error_means_unsupported(-failure->error) && !breaks_group;
+	/* If it opened elsewhere, the count of some CPUs or threads would pass for that of all. */
+	const struct counter *elsewhere = find_counter(counters, index);
+	struct event *event = &counters->events->items[index];
 
-	/* The count of some CPUs or threads would pass for that of all. */
-	if (counters->skip_unsupported && error_means_unsupported(-failure->error) &&
-	    !breaks_group && !is_open_elsewhere(counters, index)) {
-		counters->events->items[index].lacking = index < counters->explained_events ?
-								 diagnose_open(failure) :
-								 must_strdup("");
+	if (unsupported && !elsewhere && counters->skip_unsupported) {
+		event->lacking = event->unasked ? must_strdup("") : diagnose_open(failure);
 		return false;
 	}
 	free(counters->diagnosis);
-	counters->diagnosis = diagnose_open(failure);
+	if (unsupported && elsewhere && elsewhere->cpu != failure->cpu)
+		counters->diagnosis = diagnose_some_cpus(failure, elsewhere->cpu);
+	else
+		counters->diagnosis = diagnose_open(failure);
 	return true;
+}
+
+/* An event's own :u, :k or :h wins over the options. */
+static void choose_modes(struct event *event, const struct target *target)
+{
+	if (event->chose_modes || !(target->all_user || target->all_kernel))
+		return;
+	event->attr.exclude_kernel = target->all_user;
+	event->attr.exclude_user = target->all_kernel;
+	event->attr.exclude_hv = 1;
+	event->chose_modes = true;
 }
 
 /* Opens the members of one group in one place. */
@@ -132,14 +130,6 @@ static int open_members(struct counters *counters, size_t leader, pid_t tid, int
 	return 0;
 }
 
-static bool group_runs_on(const struct event_list *events, size_t leader, int cpu)
-{
-	for (size_t index = leader, end = group_end(events, leader); index < end; index++)
-		if (!event_runs_on(&events->items[index], cpu))
-			return false;
-	return true;
-}
-
 static int open_everywhere(struct counters *counters, size_t leader, const struct cpu_list *cpus)
 {
 	const struct event *event = &counters->events->items[leader];
@@ -167,11 +157,14 @@ int counters_open_group(struct counters *counters, size_t leader, const struct c
 {
 	struct event *events = counters->events->items;
 	size_t first = counters->open.count, end = group_end(counters->events, leader);
-	int err = open_everywhere(counters, leader, cpus);
 	bool weak = false;
+	int err;
 
-	for (size_t index = leader; index < end; index++)
+	for (size_t index = leader; index < end; index++) {
+		choose_modes(&events[index], counters->target);
 		weak |= events[index].weak_group;
+	}
+	err = open_everywhere(counters, leader, cpus);
 	if (err != -EINVAL || !weak)
 		return err;
 
@@ -197,6 +190,18 @@ void counters_disable(const struct counters *counters, bool groups_only)
 		if (events->items[counter->event].attr.disabled &&
 		    (!groups_only || is_grouped(events, counter->event)))
 			ioctl(counter->fd, PERF_EVENT_IOC_DISABLE, 0);
+}
+
+void counters_read(struct counters *counters)
+{
+	vec_for_each(counter, &counters->open) {
+		struct reading last = counter->total, *now = &counter->total;
+
+		counter->evicted = read(counter->fd, now, sizeof(*now)) != sizeof(*now);
+		counter->gain =
+			(struct reading){ now->value - last.value, now->enabled - last.enabled,
+					  now->running - last.running };
+	}
 }
 
 void counters_close(struct counters *counters, size_t first)

@@ -12,15 +12,14 @@ struct counting {
 	struct workload workload;
 	u64 repeats; /* 0: until interrupted */
 	u64 delay_ms, interval_ms;
-	u64 interval_limit; /* 0: none */
+	u64 interval_limit, timeout_ms; /* 0: none */
 	bool in_passes;
 	bool parsed_stderr; /* a script reads the counts there, and notes would be in its way */
-	size_t explained_events; /* the first so many get a warning if they are not supported */
 	/* Gets each interval's counts, with the time since the start. */
 	void (*show_interval)(void *view, s64 time_ns);
 	void *view;
 
-	struct counts counts;
+	struct counts counts; /* the caller chooses the kind of its places */
 	size_t passes;
 };
 

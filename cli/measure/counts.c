@@ -6,7 +6,7 @@
 struct sum {
 	struct reading total;
 	double scaled, covered; /* the estimate, and the enabled time that it stands for */
-	bool opened;
+	bool opened, evicted;
 };
 
 static void add_scaled(struct sum *sum, const struct reading *reading)
@@ -37,19 +37,34 @@ void counts_reset(struct counts *counts)
 {
 	free(counts->cells);
 	counts->cells =
-		must_calloc(counts_rows(counts) * counts->events->count, sizeof(struct count));
+		must_calloc(counts->places.count * counts->events->count, sizeof(struct count));
 	counts->elapsed = counts->user = counts->system = (struct mean){ 0 };
 }
 
+void counts_free(struct counts *counts)
+{
+	free(counts->cells);
+	place_list_free(&counts->places);
+}
+
+/* The member that ties the group of event @index to a cluster, or NULL. */
+static const struct event *find_core_event(const struct event_list *events, size_t index)
+{
+	size_t leader = events->items[index].leader;
+
+	for (size_t i = leader, end = group_end(events, leader); i < end; i++)
+		if (events->items[i].pmu && events->items[i].pmu->is_core)
+			return &events->items[i];
+	return NULL;
+}
+
 /*
- * A task's event stays enabled while the task runs on another cluster, where it has nothing to
+ * A task's group stays enabled while the task runs on another cluster, where it has nothing to
  * count. Scaling must only make up for time that it lost on its own cluster.
  */
-static void discount_other_clusters(const struct counters *counters, struct sum *sums, size_t first,
-				    const u64 *stays)
+static void discount_other_clusters(const struct event_list *events, struct sum *sums, size_t first,
+				    const struct counters *clocks)
 {
-	const struct event_list *events = counters->events;
-	const struct cpu_list *online = &counters->target->online;
 	u64 running = 0, enabled = 0;
 
 	for (size_t i = first; i < events->count; i++) {
@@ -59,14 +74,15 @@ static void discount_other_clusters(const struct counters *counters, struct sum 
 		}
 	}
 	for (size_t i = first; i < events->count; i++) {
-		const struct event *event = &events->items[i];
+		const struct event *core = NULL;
 		u64 here = 0, away = 0;
 
-		if (event->first_copy != first || !sums[i].opened || !event->pmu ||
-		    !event->pmu->is_core)
+		if (events->items[i].first_copy == first && sums[i].opened)
+			core = find_core_event(events, i);
+		if (!core)
 			continue;
-		for (size_t n = 0; n < online->count; n++)
-			*(event_runs_on(event, online->items[n]) ? &here : &away) += stays[n];
+		vec_for_each(clock, &clocks->open)
+			*(event_runs_on(core, clock->cpu) ? &here : &away) += clock->gain.running;
 		if (running >= enabled)
 			sums[i].total.enabled = sums[i].total.running;
 		else if (away)
@@ -78,7 +94,7 @@ static void add_copies(struct count *count, const struct event_list *events, str
 		       size_t first)
 {
 	double value = 0, enabled = 0, running = 0, covered = 0;
-	bool opened = false;
+	bool opened = false, evicted = false;
 
 	for (size_t i = first; i < events->count; i++) {
 		const struct reading *copy = &sums[i].total;
@@ -86,6 +102,7 @@ static void add_copies(struct count *count, const struct event_list *events, str
 		if (events->items[i].first_copy != first || !sums[i].opened)
 			continue;
 		opened = true;
+		evicted |= sums[i].evicted;
 		enabled += (double)copy->enabled;
 		running += (double)copy->running;
 		if (!sums[i].covered)
@@ -95,40 +112,43 @@ static void add_copies(struct count *count, const struct event_list *events, str
 	}
 	if (!opened)
 		return;
-	count->opened = true;
 	mean_add(&count->enabled, enabled);
-	mean_add(&count->running, running);
-	if (covered > 0)
+	/* Nothing tells what an evicted counter missed, so the rest make no estimate. */
+	mean_add(&count->running, evicted ? 0 : running);
+	if (covered > 0 && !evicted)
 		mean_add(&count->value, value * (enabled / covered));
 }
 
+static void add_counter(struct sum *sum, const struct counter *counter)
+{
+	sum->opened = true;
+	sum->evicted |= counter->evicted;
+	sum->total.value += counter->gain.value;
+	sum->total.enabled += counter->gain.enabled;
+	sum->total.running += counter->gain.running;
+	/* One CPU may be busy and multiplexed while another is neither. */
+	if (counter->cpu >= 0)
+		add_scaled(sum, &counter->gain);
+}
+
 void counts_add(struct counts *counts, const struct counters *counters,
-		const struct reading *readings, const u64 *stays)
+		const struct counters *clocks)
 {
 	const struct event_list *events = counts->events;
+	const struct place_list *places = &counts->places;
 
-	for (size_t row = 0; row < counts_rows(counts); row++) {
+	for (size_t row = 0; row < places->count; row++) {
 		struct sum *sums = must_calloc(events->count, sizeof(*sums));
 
-		for (size_t i = 0; i < counters->open.count; i++) {
-			const struct counter *counter = &counters->open.items[i];
-			struct sum *sum = &sums[counter->event];
-
-			if (counts->cpus && counter->cpu != counts->cpus->items[row])
-				continue;
-			sum->opened = true;
-			sum->total.value += readings[i].value;
-			sum->total.enabled += readings[i].enabled;
-			sum->total.running += readings[i].running;
-			/* One CPU may be busy and multiplexed while another is neither. */
-			if (counter->cpu >= 0)
-				add_scaled(sum, &readings[i]);
-		}
+		vec_for_each(counter, &counters->open)
+			if (places->kind == PLACE_MACHINE ||
+			    cpu_list_has(&places->items[row].cpus, counter->cpu))
+				add_counter(&sums[counter->event], counter);
 		for (size_t i = 0; i < events->count; i++) {
 			if (events->items[i].first_copy != i)
 				continue;
-			if (stays)
-				discount_other_clusters(counters, sums, i, stays);
+			if (clocks->open.count)
+				discount_other_clusters(events, sums, i, clocks);
 			add_copies(counts_at(counts, row, i), events, sums, i);
 		}
 		free(sums);

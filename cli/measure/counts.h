@@ -4,26 +4,21 @@
 #define PMUCTL_MEASURE_COUNTS_H
 
 #include "measure/counters.h"
+#include "measure/places.h"
 
 struct mean {
 	double value, squares;
 	u64 samples;
 };
 
-/* As the kernel reports a counter. Times are in nanoseconds. */
-struct reading {
-	u64 value, enabled, running;
-};
-
 struct count {
-	bool opened;
 	struct mean value; /* corrected for multiplexing; no samples if the event never ran */
 	struct mean enabled, running;
 };
 
 struct counts {
 	const struct event_list *events;
-	const struct cpu_list *cpus;	   /* a row for each of them; NULL for one row of totals */
+	struct place_list places;	   /* a row of cells for each */
 	struct count *cells;		   /* only the first copy of an event has a count */
 	struct mean elapsed, user, system; /* nanoseconds */
 };
@@ -32,11 +27,6 @@ void mean_add(struct mean *mean, double sample);
 
 /* The standard error of the mean, which is what perf shows after "+-". */
 double mean_error(const struct mean *mean);
-
-static inline size_t counts_rows(const struct counts *counts)
-{
-	return counts->cpus ? counts->cpus->count : 1;
-}
 
 static inline struct count *counts_at(const struct counts *counts, size_t row, size_t event)
 {
@@ -47,10 +37,11 @@ static inline struct count *counts_at(const struct counts *counts, size_t row, s
 void counts_reset(struct counts *counts);
 
 /*
- * Adds one run or interval. @readings has an entry for each open counter. @stays is NULL, or has
- * for each online CPU the time that the measured tasks ran on it.
+ * Adds the gains of @counters, as one run or interval. @clocks has no counters open, or some that
+ * run while the measured tasks are on their CPU.
  */
 void counts_add(struct counts *counts, const struct counters *counters,
-		const struct reading *readings, const u64 *stays);
+		const struct counters *clocks);
+void counts_free(struct counts *counts);
 
 #endif

@@ -248,6 +248,16 @@ char *diagnose_open(const struct open_failure *failure)
 	}
 }
 
+char *diagnose_some_cpus(const struct open_failure *failure, int working_cpu)
+{
+	char *cause = diagnose_open(failure);
+	char *text = must_format("'%s' opens on CPU %d but not on CPU %d; choose CPUs with -C\n%s",
+				 failure->event->name, working_cpu, failure->cpu, cause);
+
+	free(cause);
+	return text;
+}
+
 char *diagnose_mmap(int error, size_t rings, size_t bytes)
 {
 	struct rlimit limit = { 0 };

@@ -20,6 +20,9 @@ struct open_failure {
 /* Call it before the next open: our driver remembers only its last refusal. Never NULL. */
 char *diagnose_open(const struct open_failure *failure);
 
+/* The same for an event that did open on @working_cpu. */
+char *diagnose_some_cpus(const struct open_failure *failure, int working_cpu);
+
 /* Why mapping @rings ring buffers of @bytes each failed with @error. Never NULL. */
 char *diagnose_mmap(int error, size_t rings, size_t bytes);
 

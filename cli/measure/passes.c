@@ -7,8 +7,6 @@
 
 #include <unistd.h>
 
-#include "measure/counters.h"
-
 #define UNPLACED SIZE_MAX
 
 static bool fits_pmu(const struct event_list *events, const size_t *pass_of, size_t pass,

@@ -126,7 +126,7 @@ bool sampling_has(const struct sampling *sampling, u64 fields)
 static bool covers(const struct event_list *events, int cpu)
 {
 	vec_for_each(event, events)
-		if (!event->first_copy && event_runs_on(event, cpu) &&
+		if (!event->first_copy && group_runs_on(events, event->leader, cpu) &&
 		    !(event->pmu && event->pmu->is_uncore))
 			return true;
 	return false;

@@ -121,6 +121,10 @@ static int resolve_cpus(struct target *target)
 
 int target_resolve(struct target *target, bool has_command)
 {
+	if (target->all_user && target->all_kernel) {
+		log_error("--all-user cannot be combined with --all-kernel");
+		return -EINVAL;
+	}
 	cpu_list_add_online(&target->online);
 	if (target->pids || target->tids)
 		target->kind = TARGET_TASKS;
@@ -151,8 +155,6 @@ void target_set_command(struct target *target, pid_t pid)
 
 bool target_is_alive(const struct target *target)
 {
-	if (target->kind != TARGET_TASKS)
-		return true;
 	vec_for_each(task, &target->tasks)
 		if (process_of(task->tid, true))
 			return true;

@@ -25,7 +25,7 @@ struct task_list {
 struct target {
 	/* As the options gave them. */
 	const char *pids, *tids, *cpu_text;
-	bool all_cpus, no_inherit;
+	bool all_cpus, no_inherit, all_user, all_kernel;
 
 	enum target_kind kind;
 	struct cpu_list online, cpus;

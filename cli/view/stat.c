@@ -13,11 +13,21 @@
 #define RATIO_WIDTH  35
 #define HEADER_EVERY 25
 
+static const struct place_layout {
+	char key[8], heading[24];
+	int width;
+} place_layouts[] = {
+	[PLACE_SOCKET] = { "socket", "socket cpus ", 6 },
+	[PLACE_DIE] = { "die", "die          cpus ", 12 },
+	[PLACE_CORE] = { "core", "core            cpus ", 15 },
+	[PLACE_CPU] = { "cpu", "CPU        ", 10 },
+};
+
 /* One line of output. With no event, it holds a further metric of the line above. */
 struct line {
 	const struct stat_view *view;
 	s64 time_ns; /* -1 without -I */
-	int cpu;     /* -1 without -A */
+	const struct place *place;
 	int unit_width;
 	const struct event *event;
 	const char *missing; /* stands for the count if there is none */
@@ -53,6 +63,39 @@ static void print_time(const struct line *line, const char *after)
 			line->time_ns % NS_PER_SECOND, after);
 }
 
+static void print_place(const struct line *line)
+{
+	enum place_kind kind = line->view->counting->counts.places.kind;
+	const struct place_layout *layout = &place_layouts[kind];
+	const struct stat_view *view = line->view;
+	const struct place *place = line->place;
+	char name[48];
+
+	if (kind == PLACE_MACHINE)
+		return;
+	if (kind == PLACE_CPU)
+		sprintf(name, "%s%d", view->json ? "" : "CPU", place->cpu);
+	else if (kind == PLACE_CORE)
+		sprintf(name, "S%d-D%d-C%d", place->socket, place->die, place->core);
+	else if (kind == PLACE_DIE)
+		sprintf(name, "S%d-D%d", place->socket, place->die);
+	else
+		sprintf(name, "S%d", place->socket);
+
+	if (view->json)
+		fprintf(view->out, "\"%s\" : \"%s\", ", layout->key, name);
+	else
+		fprintf(view->out, "%-*s%s", view->separator ? 0 : layout->width, name,
+			view->separator ?: " ");
+	if (kind == PLACE_CPU)
+		return;
+	if (view->json)
+		fprintf(view->out, "\"aggregate-number\" : %zu, ", place->cpus.count);
+	else
+		fprintf(view->out, "%*zu%s", view->separator ? 0 : 4, place->cpus.count,
+			view->separator ?: " ");
+}
+
 static void print_table_line(const struct line *line)
 {
 	bool scaled = line->event && line->share < 100, varies = line->event && line->spread > 0;
@@ -61,8 +104,7 @@ static void print_table_line(const struct line *line)
 	FILE *out = line->view->out;
 
 	print_time(line, " ");
-	if (line->cpu >= 0)
-		fprintf(out, "CPU%-4d ", line->cpu);
+	print_place(line);
 	if (line->missing || !line->event)
 		fprintf(out, "%*s ", COUNT_WIDTH, line->event ? line->missing : "");
 	else
@@ -118,8 +160,7 @@ static void print_separated_line(const struct line *line)
 	FILE *out = line->view->out;
 
 	print_time(line, separator);
-	if (line->cpu >= 0)
-		fprintf(out, "CPU%d%s", line->cpu, separator);
+	print_place(line);
 	if (line->event)
 		print_separated_count(line);
 	for (int empty = line->event ? 0 : 5 + shows_spread(line); empty; empty--)
@@ -139,8 +180,7 @@ static void print_json_line(const struct line *line)
 	fputc('{', out);
 	if (line->time_ns >= 0)
 		fprintf(out, "\"interval\" : %.9f, ", (double)line->time_ns / NS_PER_SECOND);
-	if (line->cpu >= 0)
-		fprintf(out, "\"cpu\" : \"%d\", ", line->cpu);
+	print_place(line);
 	if (line->event) {
 		if (line->missing)
 			fprintf(out, "\"counter-value\" : \"%s\", \"unit\" : ", line->missing);
@@ -217,42 +257,40 @@ static void print_counts(const struct stat_view *view, s64 time_ns)
 {
 	const struct counts *counts = &view->counting->counts;
 	const struct event_list *events = counts->events;
-	size_t rows = counts_rows(counts);
+	size_t rows = counts->places.count;
 	double *values = must_calloc(rows * events->count, sizeof(*values));
-	struct line blank = { view, time_ns, -1, 4 };
+	struct line blank = { view, time_ns, .unit_width = 4 };
 
 	for (size_t i = 0; i < rows * events->count; i++)
 		values[i] = counts->cells[i].value.samples ? counts->cells[i].value.value : NAN;
 	vec_for_each(event, events)
 		blank.unit_width = MAX(blank.unit_width, (int)strlen(unit_of(event)));
 
-	for (size_t i = 0; i < events->count; i++) {
-		for (size_t row = 0; events->items[i].first_copy == i && row < rows; row++) {
-			const double *row_values = values + row * events->count;
-			struct line line = blank;
+	for (size_t cell = 0; cell < rows * events->count; cell++) {
+		/* perf goes event by event for single CPUs, and otherwise place by place. */
+		bool by_event = counts->places.kind == PLACE_CPU;
+		size_t row = by_event ? cell % rows : cell / events->count;
+		size_t index = by_event ? cell / rows : cell % events->count;
+		const double *row_values = values + row * events->count;
+		struct line line = blank;
 
-			if (counts->cpus)
-				line.cpu = counts->cpus->items[row];
-			set_count(&line, events, i, counts_at(counts, row, i));
-			if (!view->metrics->count)
-				line.ratio =
-					stat_ratio(events, row_values, i, counts->elapsed.value);
-			print_with_metrics(&line, i, row_values);
-		}
+		if (events->items[index].first_copy != index)
+			continue;
+		line.place = &counts->places.items[row];
+		set_count(&line, events, index, counts_at(counts, row, index));
+		if (!view->metrics->count)
+			line.ratio = stat_ratio(events, row_values, index, counts->elapsed.value);
+		print_with_metrics(&line, index, row_values);
 	}
 	free(values);
 }
 
-static bool is_table(const struct stat_view *view)
-{
-	return !view->json && !view->separator;
-}
-
 void stat_view_print_interval(struct stat_view *view, s64 time_ns)
 {
-	if (is_table(view) && view->intervals++ % HEADER_EVERY == 0)
+	if (stat_view_is_table(view) && view->intervals++ % HEADER_EVERY == 0)
 		fprintf(view->out, "#           time %s%*s unit events\n",
-			view->counting->counts.cpus ? "CPU     " : "", COUNT_WIDTH, "counts");
+			place_layouts[view->counting->counts.places.kind].heading, COUNT_WIDTH,
+			"counts");
 	print_counts(view, time_ns);
 	fflush(view->out);
 }
@@ -304,9 +342,9 @@ static void print_footer(FILE *out, const struct counts *counts)
 
 void stat_view_print_totals(const struct stat_view *view)
 {
-	if (is_table(view))
+	if (stat_view_is_table(view))
 		print_header(view->out, view->counting);
 	print_counts(view, -1);
-	if (is_table(view))
+	if (stat_view_is_table(view))
 		print_footer(view->out, &view->counting->counts);
 }

@@ -17,6 +17,11 @@ struct stat_view {
 	u64 intervals; /* shown so far */
 };
 
+static inline bool stat_view_is_table(const struct stat_view *view)
+{
+	return !view->json && !view->separator;
+}
+
 void stat_view_print_interval(struct stat_view *view, s64 time_ns);
 void stat_view_print_totals(const struct stat_view *view);
 

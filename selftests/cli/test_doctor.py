@@ -59,3 +59,10 @@ def test_descriptor_limit(pmuctl):
     assert "only 20 files may be open" in pmuctl("doctor", status=None, preexec_fn=limit).stdout
     result = pmuctl("stat", "-e", ",".join(["cs"] * 30), "true", status=None, preexec_fn=limit)
     assert result.returncode and "only 20 files may be open" in result.stderr
+
+
+def test_tracefs_that_is_missing_is_not_said_to_be_unmounted(pmuctl, tmp_path):
+    env = Counters(tmp_path).env
+    assert "this kernel has no tracepoints" in pmuctl("doctor", env=env, status=1).stdout
+    (tmp_path / "kernel/tracing").mkdir(parents=True)
+    assert "mount -t tracefs" in pmuctl("doctor", env=env, status=1).stdout

@@ -125,7 +125,7 @@ def test_names_of_bare_attributes(machine):
     ("CYCLES:1000:1", "umask"), ("", "missing"), ("cs,", "missing"), ("{}", "missing"),
     ("{cs", "closing '}'"), ("cs}", "opening '{'"), ("{cs,{cs}}", "cannot hold a group"),
     ("{cs}u", "colon"), ("cs:u{cs}", "comma"), ("mem:zz", "mem:ADDRESS"),
-    ("sched:sched_switch", "mount -t tracefs"), ("\x1b[2J", "'?[2J'")])
+    ("sched:sched_switch", "CONFIG_FTRACE=y"), ("\x1b[2J", "'?[2J'")])
 def test_refusals_name_the_cause(machine, text, message):
     assert message in machine.godson().refusal(text)
 

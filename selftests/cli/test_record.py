@@ -256,6 +256,12 @@ def test_terms_win_over_the_call_graph_option(pmuctl, tmp_path):
     assert "CALLCHAIN" in short and "sample_max_stack: 3" in short
 
 
+def test_all_user_covers_the_default_event(pmuctl, tmp_path):
+    pmuctl("record", "--all-user", "true")
+    attributes = perf(tmp_path / "perf.data", "evlist", "-v").splitlines()[0]
+    assert "exclude_kernel: 1" in attributes and "exclude_user" not in attributes
+
+
 def test_terminal_shows_status_and_ctrl_c_finishes(pmuctl, busy, tmp_path):
     master, slave = pty.openpty()
     with started("setsid", "--ctty", PMUCTL, "record", "-e", "cpu-clock", busy, 600000,

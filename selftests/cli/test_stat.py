@@ -15,6 +15,7 @@ from measuring import (PARANOID, PLAIN, PMUCTL, build_busy, needs_events, needs_
 
 pytestmark = needs_events
 PAGES = 5000
+CPU = min(os.sched_getaffinity(0))
 
 
 @pytest.fixture(scope="module")
@@ -44,11 +45,13 @@ def test_no_inherit_counts_one_thread(pmuctl, busy):
 
 
 @needs_perf
-@pytest.mark.parametrize("options", [[], ["-r", "2"], ["-I", "60000"],
-                                     pytest.param(["-a", "-A"], marks=needs_privilege)])
+@pytest.mark.parametrize("options", [
+    "", "-r2", "-I60000",
+    *[pytest.param(options, marks=needs_privilege) for options in [
+        "-a -A", f"-C{CPU} --per-core", f"-C{CPU} --per-die", f"-C{CPU} --per-socket -I60000"]]])
 def test_layouts_are_perfs(pmuctl, busy, options):
     def both(*layout):
-        args = ["stat", *layout, *options, "-e", "task-clock:u,faults:u", str(busy), "0"]
+        args = ["stat", *layout, *options.split(), "-e", "task-clock:u,faults:u", str(busy), "0"]
         perf = subprocess.run(["perf", *args], capture_output=True, text=True, check=True,
                               env=PLAIN)
         return pmuctl(*args).stderr, perf.stderr
@@ -118,6 +121,33 @@ def test_interval_count_ends_the_command(pmuctl):
     assert len(rows(result.stderr)) == 2
 
 
+@pytest.mark.parametrize("command", [["sleep", 600], ["-p", os.getpid()]], ids=["command", "task"])
+def test_timeout(pmuctl, command):
+    result = pmuctl("stat", "--timeout", 200, "-x,", "-e", "duration_time", *command)
+    assert int(rows(result.stderr)[0][0]) >= 200e6
+
+
+def test_command_that_beats_the_timeout_keeps_its_status(pmuctl):
+    pmuctl("stat", "--timeout", 600000, "-e", "cs:u", "false", status=1)
+
+
+def test_null_run_is_only_timed(pmuctl):
+    text = pmuctl("stat", "--null", "--passes", "-r2", "true", env=PLAIN).stderr
+    assert re.search(r"\(2 runs\):\s+[\d. +-]+ seconds time elapsed", text)
+
+
+@needs_privilege
+def test_options_choose_the_modes_that_an_event_does_not(pmuctl, busy):
+    def counts(option):
+        result = pmuctl("stat", option, "-x,", "-e", "faults,faults:u,faults:k", busy, 0, 1, PAGES)
+        return [int(line[0]) for line in rows(result.stderr)]
+
+    plain, user, kernel = counts("--all-user")
+    assert plain == user >= PAGES > kernel > 0
+    plain, user, kernel = counts("--all-kernel")
+    assert user >= PAGES > plain == kernel > 0
+
+
 def test_event_that_never_ran_is_not_zero(pmuctl):
     result = pmuctl("stat", "-D", 600000, "-x,", "-e", "faults:u", "true")
     assert rows(result.stderr)[0][0] == "<not counted>"
@@ -136,9 +166,8 @@ def test_attaches_and_ends_with_the_task(busy, option, threads):
 
 @needs_privilege
 def test_chosen_cpu_is_counted_while_the_command_sleeps(pmuctl):
-    cpu = max(os.sched_getaffinity(0))
-    (line,) = rows(pmuctl("stat", "-C", cpu, "-A", "-x,", "-e", "cpu-clock", "sleep", 0.2).stderr)
-    assert line[0] == f"CPU{cpu}" and float(line[1]) >= 100
+    (line,) = rows(pmuctl("stat", "-C", CPU, "-A", "-x,", "-e", "cpu-clock", "sleep", 0.2).stderr)
+    assert line[0] == f"CPU{CPU}" and float(line[1]) >= 100
 
 
 def test_output_file(pmuctl, tmp_path):
@@ -149,6 +178,21 @@ def test_output_file(pmuctl, tmp_path):
         assert len(rows((tmp_path / "out").read_text())) == lines
     assert (tmp_path / "out").stat().st_mode & 0o777 == 0o600
     assert "No space" in pmuctl("stat", "-o", "/dev/full", "true", status=1).stderr
+
+
+@pytest.mark.parametrize("option", ["--log-fd=1", "--output=/dev/stdout"])
+def test_counts_follow_the_commands_output_in_a_log(pmuctl, tmp_path, option):
+    with (tmp_path / "log").open("wb", buffering=0) as log:
+        pmuctl("stat", option, "-j", "-e", "faults:u", "echo", "during", capture_output=False,
+               stdout=log)
+        log.write(b"after")
+    during, counts, after = (tmp_path / "log").read_text().splitlines()
+    assert (during, json.loads(counts)["event"], after) == ("during", "faults:u", "after")
+
+
+def test_closed_log_fd_is_refused_before_the_command_runs(pmuctl, tmp_path):
+    assert "9>FILE" in pmuctl("stat", "--log-fd", 9, "touch", "ran", status=1).stderr
+    assert not (tmp_path / "ran").exists()
 
 
 @pytest.mark.parametrize("command", ["stat", "record"])
@@ -189,8 +233,10 @@ def test_without_privilege(tmp_path, command):
 
 
 @pytest.mark.parametrize("args, message", [
-    ("stat --per-core true", "'--per-core' is not supported"),
-    ("stat -A true", "-A needs -a"),
+    ("stat --per-thread true", "'--per-thread' is not supported"),
+    ("stat -A true", "need -a or -C"),
+    ("stat -o out --log-fd 1 true", "cannot be combined"),
+    ("record --all-user --all-kernel true", "cannot be combined"),
     ("stat -r2 -I10 true", "cannot be combined"),
     ("stat --passes -a", "need a command"),
     ("stat -p 2147483647x", "process ids"),
