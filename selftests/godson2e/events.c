@@ -166,18 +166,18 @@ TEST(interrupts)
 	EXPECT_BETWEEN(seen - 2, event_count(fd), seen);
 }
 
-/* Besides the calls there is the one that disables the event, and a TLB refill or two. */
-TEST(internal_exceptions)
+/* The manuals give this event the exception code 63; a system call has 8. */
+TEST(system_calls_are_not_internal_exceptions)
 {
-	const unsigned int calls = 10000;
 	int fd = event_open(counting_attr(EVENT_INTERNAL_EXCEPTIONS), -1);
 
 	event_enable(fd);
-	make_system_calls(calls);
+	make_system_calls(10000);
 	event_disable(fd);
-	EXPECT_BETWEEN(calls + 1, event_count(fd), calls + 10);
+	EXPECT_EQ(0, event_count(fd));
 }
 
+/* Besides the calls there is the one that disables the event, and a TLB refill or two. */
 TEST(all_exceptions)
 {
 	const unsigned int calls = 10000;

@@ -87,7 +87,8 @@ def test_loads_over_counters_that_were_left_overflowed(vm, programs, kernel, mod
 
 
 @pytest.mark.parametrize("kernel, hardware", [
-    ("module", "pmu-manual=on"), ("builtin", "pmu-manual=on"), ("module", "pmu=off")])
+    ("module", "pmu-manual=on"), ("builtin", "pmu-manual=on"), ("module", "pmu-manual-modes=on"),
+    ("module", "pmu=off")])
 def test_another_layout_is_refused(vm, programs, kernel, hardware):
     modular = kernel == "module"
     session = vm("godson2e", f"""
