@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "cmd/options.h"
 
-#include <ctype.h>
 #include <errno.h>
 #include <getopt.h>
 #include <stdio.h>
@@ -9,6 +8,7 @@
 #include <string.h>
 
 #include "base/log.h"
+#include "event/encode.h"
 
 #define OPTIONS_MAX 96
 #define HELP_COLUMN 28
@@ -104,11 +104,7 @@ int options_parse(const struct command_spec *command, void *settings, int argc, 
 
 int options_number(const char *option, const char *text, u64 min, u64 max, u64 *number)
 {
-	char *end;
-
-	errno = 0;
-	*number = strtoull(text, &end, strncasecmp(text, "0x", 2) ? 10 : 16);
-	if (isdigit((unsigned char)*text) && !*end && !errno && *number >= min && *number <= max)
+	if (number_parse(text, number) && *number >= min && *number <= max)
 		return 0;
 	log_error("%s takes a whole number from %llu to %llu, not '%s'", option, min, max, text);
 	return -EINVAL;

@@ -5,7 +5,6 @@
 #include <fnmatch.h>
 #include <stdio.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "base/file.h"
 #include "base/log.h"
@@ -75,18 +74,9 @@ static struct catalog_entry describe(enum catalog_kind kind, const struct table_
 /* Where no table tells, the kernel does. A denial says nothing of the event. */
 static bool kernel_takes(u32 type, u64 config)
 {
-	struct perf_event_attr attr = { type,
-					sizeof(attr),
-					config,
-					.disabled = 1,
-					.exclude_kernel = 1,
-					.exclude_hv = 1,
-					.exclude_guest = 1 };
-	int fd = event_attr_open(&attr, 0, -1, -1);
+	int error = event_attr_try((struct perf_event_attr){ .type = type, .config = config });
 
-	if (fd >= 0)
-		close(fd);
-	return fd != -ENOENT && fd != -EINVAL && fd != -EOPNOTSUPP;
+	return error != -ENOENT && error != -EINVAL && error != -EOPNOTSUPP;
 }
 
 /* Offers a generic hardware or cache event, as the first core that has it counts it. */
@@ -180,7 +170,7 @@ static void walk_pmu_events(const struct catalog_query *query, struct pmu *pmu)
 
 static void walk_metrics(const struct catalog_query *query, struct pmu *pmu)
 {
-	const struct cpu_table *table = pmu ? pmu_table(pmu) : table_generic();
+	const struct cpu_table *table = pmu_table(pmu);
 	const struct table_metric *known;
 
 	for (size_t i = 0; (known = table_metric_at(table, i)); i++) {

@@ -29,8 +29,8 @@ struct catalog_entry {
 
 struct catalog_query {
 	const struct cpu_table *table; /* NULL: this machine */
-	char *const
-		*filters; /* kinds, globs or plain text, of which one must match; NULL ends it */
+	/* Kinds, globs or plain text, of which one must match. NULL ends them. */
+	char *const *filters;
 	bool with_unsupported;
 	void (*visit)(void *context, const struct catalog_entry *entry);
 	void *context;

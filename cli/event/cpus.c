@@ -28,13 +28,8 @@ bool cpu_list_has(const struct cpu_list *cpus, int cpu)
 
 static void cpu_list_add(struct cpu_list *cpus, int cpu)
 {
-	size_t at = place_of(cpus, cpu);
-
-	if (cpu_list_has(cpus, cpu))
-		return;
-	vec_reserve(cpus, 1);
-	memmove(&cpus->items[at + 1], &cpus->items[at], (cpus->count++ - at) * sizeof(cpu));
-	cpus->items[at] = cpu;
+	if (!cpu_list_has(cpus, cpu))
+		vec_insert(cpus, place_of(cpus, cpu), cpu);
 }
 
 static int take_cpu(const char **text)

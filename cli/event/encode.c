@@ -277,7 +277,7 @@ int event_encode_name(struct event *event, struct pmu *pmu, const char *name, co
 
 void nearest_offer_events(struct nearest *nearest, struct pmu *pmu)
 {
-	const struct cpu_table *table = pmu ? pmu_table(pmu) : table_generic();
+	const struct cpu_table *table = pmu_table(pmu);
 	const struct table_event *known;
 	bool listed;
 

@@ -7,7 +7,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "event/table.h"
+#include "event/generic.h"
 
 static char *copy_or_null(const char *text)
 {
@@ -103,11 +103,22 @@ int event_attr_open(const struct perf_event_attr *attr, int pid, int cpu, int gr
 	return fd < 0 ? -errno : (int)fd;
 }
 
+int event_attr_try(struct perf_event_attr attr)
+{
+	int fd;
+
+	attr.size = sizeof(attr);
+	attr.disabled = attr.exclude_kernel = attr.exclude_hv = attr.exclude_guest = 1;
+	fd = event_attr_open(&attr, 0, -1, -1);
+	if (fd >= 0)
+		close(fd);
+	return MIN(fd, 0);
+}
+
 static char *plain_attr_name(const struct perf_event_attr *attr)
 {
-	bool generic = attr->type == PERF_TYPE_HARDWARE || attr->type == PERF_TYPE_HW_CACHE;
 	/* The upper half of a generic event's config may name a PMU. */
-	u64 config = generic ? (u32)attr->config : attr->config;
+	u64 config = generic_needs_pmu(attr->type) ? (u32)attr->config : attr->config;
 	const struct table_event *known =
 		table_find_code(table_generic(), attr->type, config, NULL);
 

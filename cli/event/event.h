@@ -84,6 +84,11 @@ struct event *event_list_add(struct event_list *list, const struct event *event)
 void event_list_truncate(struct event_list *list, size_t count);
 void event_list_free(struct event_list *list);
 
+static inline bool event_is_uncore(const struct event *event)
+{
+	return event->pmu && event->pmu->is_uncore;
+}
+
 /* Whether the event's PMU covers @cpu. */
 bool event_runs_on(const struct event *event, int cpu);
 
@@ -100,6 +105,9 @@ void event_restrict_to_user(struct event *event);
 
 /* perf_event_open(), closed on exec. Returns a descriptor or a negative errno. */
 int event_attr_open(const struct perf_event_attr *attr, int pid, int cpu, int group);
+
+/* Whether this thread could count @attr in user space: 0 or a negative errno. */
+int event_attr_try(struct perf_event_attr attr);
 
 /* perf's name for an event of which nothing else is known, for the caller to free. */
 char *event_attr_name(const struct perf_event_attr *attr);

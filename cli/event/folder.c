@@ -6,6 +6,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/search.h"
+
 const char *sysfs_root(void)
 {
 	const char *root = getenv("SYSFS_PATH");
@@ -31,7 +33,6 @@ int name_list_add_folder(struct name_list *names, const char *path, const char *
 {
 	char *whole = must_format("%s/%s", path, subfolder);
 	DIR *folder = opendir(whole);
-	size_t first = names->count;
 	struct dirent *entry;
 	int error = -errno;
 
@@ -42,8 +43,7 @@ int name_list_add_folder(struct name_list *names, const char *path, const char *
 		if (entry->d_name[0] != '.')
 			vec_push(names, must_strdup(entry->d_name));
 	closedir(folder);
-	if (names->count > first)
-		qsort(&names->items[first], names->count - first, sizeof(char *), compare_names);
+	vec_sort(names, compare_names);
 	return 0;
 }
 

@@ -14,7 +14,7 @@ struct name_list {
 const char *sysfs_root(void);
 bool sysfs_has(const char *path);
 
-/* Appends the names in a folder, sorted, without hidden ones. Returns a negative errno or 0. */
+/* Adds the names in a folder, but for hidden ones, and sorts. Returns a negative errno or 0. */
 int name_list_add_folder(struct name_list *names, const char *path, const char *subfolder);
 void name_list_free(struct name_list *names);
 

@@ -13,6 +13,11 @@ static inline bool generic_needs_pmu(u32 type)
 	return type == PERF_TYPE_HARDWARE || type == PERF_TYPE_HW_CACHE;
 }
 
+static inline bool type_needs_core(u32 type)
+{
+	return generic_needs_pmu(type) || type == PERF_TYPE_RAW;
+}
+
 /* The code that @pmu's driver counts for a generic event, going by its table, or -1. */
 s64 generic_code(struct pmu *pmu, u32 type, u64 config);
 

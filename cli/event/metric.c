@@ -9,11 +9,6 @@
 #include "base/log.h"
 #include "event/encode.h"
 
-static const struct cpu_table *table_of(struct pmu *pmu)
-{
-	return pmu ? pmu_table(pmu) : table_generic();
-}
-
 static double read_slots(const struct pmu *pmu)
 {
 	return pmu && pmu->path ? (double)file_read_number(0, "%s/caps/slots", pmu->path) : 0;
@@ -168,7 +163,7 @@ static int add_matches(struct metric_list *metrics, struct event_list *events, s
 	const struct table_metric *known;
 	int error = 0;
 
-	for (size_t i = 0; !error && (known = table_metric_at(table_of(pmu), i)); i++) {
+	for (size_t i = 0; !error && (known = table_metric_at(pmu_table(pmu), i)); i++) {
 		if (!words_have(table_text(known->name), word) &&
 		    !words_have(table_text(known->group_words), word)) {
 			nearest_offer(&search->nearest, table_text(known->name));

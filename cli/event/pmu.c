@@ -37,12 +37,10 @@ void pmu_set_scan(struct pmu_set *set)
 	name_list_add_folder(&names, sysfs_root(), DEVICES);
 	vec_for_each(name, &names) {
 		struct pmu pmu = { *name, must_format("%s/" DEVICES "/%s", sysfs_root(), *name) };
-		struct pmu *last = vec_push(&set->all, pmu), *place;
 
 		pmu.is_core = read_cpus(&pmu, "cpus") || !strcmp(pmu.name, "cpu");
-		place = pmu.is_core ? &set->all.items[set->core_count++] : last;
-		memmove(place + 1, place, (last - place) * sizeof(pmu));
-		*place = pmu;
+		vec_insert(&set->all, pmu.is_core ? set->core_count : set->all.count, pmu);
+		set->core_count += pmu.is_core;
 	}
 	vec_free(&names);
 	pmu_set_for_each_core(pmu, set)
@@ -83,6 +81,8 @@ static u32 read_midr(const struct pmu *pmu, bool last)
 
 const struct cpu_table *pmu_table(struct pmu *pmu)
 {
+	if (!pmu)
+		return table_generic();
 	if (pmu->table)
 		return pmu->table;
 	if (pmu->is_core && !fnmatch("armv[89]_*", pmu->name, 0)) {

@@ -43,7 +43,7 @@ void pmu_set_imagine(struct pmu_set *set, const struct cpu_table *table);
 #define pmu_set_for_each_core(pmu, set) \
 	for (struct pmu *pmu = (set)->all.items; pmu != (set)->all.items + (set)->core_count; pmu++)
 
-/* The table of its CPUs; the generic table if there is none. Sets @pmu->midr on Arm. */
+/* The table of its CPUs; the generic one if there is none, or no @pmu. Sets @pmu->midr on Arm. */
 const struct cpu_table *pmu_table(struct pmu *pmu);
 
 /* Fills @pmu->event_names, once, from its events/ folder. */

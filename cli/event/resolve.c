@@ -87,8 +87,8 @@ static void join_copies(struct event_list *list, size_t first, size_t wanted, co
 static int add_by_type(struct event_list *list, const struct event *base, u32 type, u64 config,
 		       const char *terms)
 {
-	bool on_core = generic_needs_pmu(type) || type == PERF_TYPE_RAW;
-	struct pmu *pmu = on_core && list->pmus.core_count ? list->pmus.all.items : NULL;
+	struct pmu *pmu =
+		type_needs_core(type) && list->pmus.core_count ? list->pmus.all.items : NULL;
 	struct event *event = event_list_add(list, base);
 
 	event->pmu = pmu;
@@ -99,9 +99,9 @@ static int add_by_type(struct event_list *list, const struct event *base, u32 ty
 		event->attr.type = PERF_TYPE_SOFTWARE;
 		event->attr.config = PERF_COUNT_SW_DUMMY;
 	}
-	return event_encode_terms(event, type == PERF_TYPE_RAW ? pmu : NULL, terms) ?:
-		       pmu ? check_period(event, pmu) :
-			     0;
+	if (event_encode_terms(event, type == PERF_TYPE_RAW ? pmu : NULL, terms))
+		return -EINVAL;
+	return pmu ? check_period(event, pmu) : 0;
 }
 
 static int add_generic(struct event_list *list, struct event base,

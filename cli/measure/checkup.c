@@ -12,11 +12,11 @@
 #include "event/table.h"
 #include "event/tracepoint.h"
 #include "measure/diagnose.h"
+#include "measure/ring.h"
 
 #define TRIAL_PERIOD 100000
 /* CPU time that a trial may take: several ticks of the slowest kernel timer. */
 #define TRIAL_CLOCKS	    (CLOCKS_PER_SEC / 20)
-#define RING_BYTES	    (512UL * 1024)
 #define DESCRIPTORS_PER_CPU 64
 
 /* Notes @problem and frees @fine, or the reverse if there is no problem. */
@@ -220,7 +220,7 @@ static void check_pmus(struct check_list *checks, const struct cpu_list *online)
 static void check_buffers(struct check_list *checks, size_t cpus)
 {
 	struct event event = user_event(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY);
-	size_t bytes = RING_BYTES + getpagesize();
+	size_t bytes = RING_SIZE + getpagesize();
 	VEC(void *) rings = { 0 };
 	char *problem = NULL;
 
@@ -239,7 +239,7 @@ static void check_buffers(struct check_list *checks, size_t cpus)
 			munmap(*ring, bytes);
 	vec_free(&rings);
 	conclude(checks, "locked memory", CHECK_LIMITED, problem,
-		 must_format("enough for %lu KiB of samples on each CPU", RING_BYTES / 1024));
+		 must_format("enough for %zu KiB of samples on each CPU", RING_SIZE / 1024));
 }
 
 /* stat and record raise the soft limit to the hard one. */

@@ -15,11 +15,6 @@ bool error_means_unsupported(int error)
 	       error == -EINVAL;
 }
 
-static bool is_uncore(const struct event *event)
-{
-	return event->pmu && event->pmu->is_uncore;
-}
-
 static bool is_denied(int error)
 {
 	return error == -EACCES || error == -EPERM;
@@ -136,7 +131,7 @@ static int open_everywhere(struct counters *counters, size_t leader, const struc
 	const struct target *target = counters->target;
 	int err = 0;
 
-	if (is_uncore(event)) {
+	if (event_is_uncore(event)) {
 		vec_for_each(cpu, &event->pmu->cpus)
 			err = err ?: open_members(counters, leader, -1, *cpu);
 		return err;

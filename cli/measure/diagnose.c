@@ -12,8 +12,8 @@
 #include <unistd.h>
 
 #include "base/file.h"
-#include "base/kallsyms.h"
 #include "event/generic.h"
+#include "measure/kernel_symbols.h"
 
 #define SYSCTL		    "/proc/sys/kernel/"
 #define NO_FLAGS_LIKE_THESE (~0UL)
@@ -141,11 +141,6 @@ char *diagnose_interrupt(const struct pmu *pmu, const char *symptom)
 			   symptom, cure);
 }
 
-static bool needs_core_pmu(const struct perf_event_attr *attr)
-{
-	return generic_needs_pmu(attr->type) || attr->type == PERF_TYPE_RAW;
-}
-
 /* The kernel gives a handful of errors for a great many causes. */
 static char *explain_misfit(const struct open_failure *failure)
 {
@@ -163,7 +158,7 @@ static char *explain_misfit(const struct open_failure *failure)
 	refusal = read_refusal(pmu);
 	if (refusal)
 		return refusal;
-	if (pmu && pmu->is_uncore && failure->pid != -1)
+	if (event_is_uncore(failure->event) && failure->pid != -1)
 		return must_format("%s counts for the whole machine, not for a task\nadd -a",
 				   pmu->name);
 	if (pmu && !pmu->is_core && attr->sample_period)
@@ -208,7 +203,7 @@ static char *blame_event(const struct open_failure *failure)
 char *diagnose_open(const struct open_failure *failure)
 {
 	const struct event *event = failure->event;
-	bool has_no_pmu = !event->pmu && needs_core_pmu(failure->attr);
+	bool has_no_pmu = !event->pmu && type_needs_core(failure->attr->type);
 
 	if (event->lacking)
 		return has_no_pmu ? diagnose_missing_pmu() : must_strdup(event->lacking);
@@ -274,35 +269,16 @@ char *diagnose_mmap(int error, size_t rings, size_t bytes)
 			   (u64)limit.rlim_cur / 1024, 2 * bytes / 1024);
 }
 
-/* Returns 0 if they are hidden, and -1 if the kernel has no symbols. */
-static int kernel_addresses_show(void)
-{
-	FILE *file = fopen("/proc/kallsyms", "re");
-	struct kallsyms_entry entry;
-	char line[1024];
-	int shown = -1;
-
-	while (file && shown < 0 && fgets(line, sizeof(line), file)) {
-		const char *cursor = line;
-
-		if (kallsyms_next(&cursor, line + strlen(line), &entry) && kallsyms_is_code(&entry))
-			shown = entry.address != 0;
-	}
-	if (file)
-		fclose(file);
-	return shown;
-}
-
 char *diagnose_kernel_symbols(void)
 {
 	s64 restriction = file_read_number(0, SYSCTL "kptr_restrict");
-	int shown = kernel_addresses_show();
+	u64 start = 0;
 
-	if (shown > 0)
-		return NULL;
-	if (shown < 0)
+	if (!kernel_find_start(&start))
 		return must_strdup("there is no /proc/kallsyms to name the kernel's functions\n"
 				   "mount /proc, and boot a kernel built with CONFIG_KALLSYMS=y");
+	if (start)
+		return NULL;
 	if (restriction > 1 || paranoid_level() <= 1)
 		return must_format(
 			"kernel.kptr_restrict is %lld, which hides the kernel's addresses\n"

@@ -1,32 +1,22 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/*
- * The kernel takes far longer to print /proc/kallsyms than a short recording takes in all. So the
- * text is kept in the user's runtime folder, for as long as the boot and the modules are the same.
- * The kernel's own lines, which are nearly all, are in order and are searched where they lie.
- */
+/* The kernel's own lines, which are nearly all, are in order and are searched where they lie. */
 #include "measure/kernel_symbols.h"
 
 #include <fcntl.h>
 #include <stdio.h>
 #include <sys/mman.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/build_id.h"
 #include "base/file.h"
 #include "base/search.h"
+#include "measure/kallsyms_cache.h"
 
-#define CACHE_NAME	 "pmuctl-kernel-symbols"
 #define CACHE_VERSION	 3
 #define SYMBOL_NAME_MAX	 512
 #define RECENT_ADDRESSES 4096
 #define READ_SIZE	 65536
 #define END_OF_TEXT	 " _etext\n"
-
-static int compare_addresses(const void *left, const void *right)
-{
-	return ORDER(*(const u64 *)left, *(const u64 *)right);
-}
 
 /* Of several names for one address the last counts, as in perf. */
 static int compare_entries(const void *left, const void *right)
@@ -36,63 +26,30 @@ static int compare_entries(const void *left, const void *right)
 	return ORDER(a->address, b->address) ?: ORDER(a->name, b->name);
 }
 
-static u64 module_instance(const char *name)
+const char *kernel_find_start(u64 *start)
 {
-	char *path = must_format("/sys/module/%s/initstate", name);
-	struct stat status;
-	u64 inode = stat(path, &status) ? 0 : status.st_ino;
-
-	free(path);
-	return inode;
-}
-
-static void read_modules(struct module_list *modules)
-{
-	char *text = file_read_text("/proc/modules"), *rest = text;
-
-	while (rest) {
-		struct kernel_module module = { 0 };
-		char size[24], start[24];
-
-		if (sscanf(strsep(&rest, "\n"), "%63s %23s %*s %*s %*s %23s", module.name, size,
-			   start) != 3)
-			continue;
-		module.start = strtoull(start, NULL, 16);
-		module.end = module.start + strtoull(size, NULL, 10);
-		module.instance = module_instance(module.name);
-		if (module.start)
-			vec_push(modules, module);
-	}
-	free(text);
-	if (modules->count)
-		qsort(modules->items, modules->count, sizeof(struct kernel_module),
-		      compare_addresses);
-	/* The size includes a module's data, which newer kernels put elsewhere. */
-	for (size_t i = 1; i < modules->count; i++)
-		modules->items[i - 1].end = MIN(modules->items[i - 1].end, modules->items[i].start);
-}
-
-/* Reads only the first lines, which also shows whether this user may see addresses right now. */
-static void find_text_start(struct kernel_symbols *symbols, FILE *kallsyms)
-{
-	struct kallsyms_entry entry;
+	FILE *kallsyms = fopen("/proc/kallsyms", "re");
 	char line[2 * SYMBOL_NAME_MAX];
+	struct kallsyms_entry entry;
+	const char *symbol = NULL;
 
-	while (fgets(line, sizeof(line), kallsyms)) {
+	while (kallsyms && fgets(line, sizeof(line), kallsyms)) {
 		const char *cursor = line;
 
 		if (!kallsyms_next(&cursor, line + strlen(line), &entry))
 			continue;
-		if (symbols->text_symbol &&
-		    (entry.address != symbols->text_start || !entry.address))
-			return;
+		if (symbol && (entry.address != *start || !entry.address))
+			break;
 		if (kallsyms_is_named(&entry, "_text") || kallsyms_is_named(&entry, "_stext")) {
-			symbols->text_start = entry.address;
-			symbols->text_symbol = entry.name[1] == 't' ? "_text" : "_stext";
+			*start = entry.address;
+			symbol = entry.name[1] == 't' ? "_text" : "_stext";
 			if (entry.name[1] == 't')
-				return;
+				break;
 		}
 	}
+	if (kallsyms)
+		fclose(kallsyms);
+	return symbol;
 }
 
 static bool is_function(const struct kallsyms_entry *entry)
@@ -167,8 +124,7 @@ static void sort_module_functions(struct kernel_symbols *symbols)
 	while (kallsyms_next(&at, symbols->text + symbols->size, &entry))
 		if (is_function(&entry))
 			vec_push(&symbols->module_functions, entry);
-	qsort(symbols->module_functions.items, symbols->module_functions.count, sizeof(entry),
-	      compare_entries);
+	vec_sort(&symbols->module_functions, compare_entries);
 }
 
 static u64 find_in_module(struct kernel_symbols *symbols, const struct kernel_module *module,
@@ -208,48 +164,19 @@ static u64 find_text_end(const struct kernel_symbols *symbols)
 	return entry.address;
 }
 
-/* The cache holds the text, then text_end, then the key that says which kernel it describes. */
-static void map_cache(struct kernel_symbols *symbols, const char *path, const struct blob *key)
+static void map_cache(struct kernel_symbols *symbols, const struct blob *key)
 {
-	int fd = open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
-	char *image = MAP_FAILED;
-	struct stat status;
+	struct bytes image = kallsyms_cache_map(key);
 
-	if (fd < 0)
+	if (!image.data)
 		return;
-	/* In /tmp anyone can put a file there, or a link to one of ours. */
-	if (!fstat(fd, &status) && status.st_uid == geteuid() && status.st_nlink == 1 &&
-	    !(status.st_mode & (S_IRWXG | S_IRWXO)) &&
-	    (size_t)status.st_size > sizeof(u64) + key->count)
-		image = mmap(NULL, status.st_size, PROT_READ, MAP_PRIVATE, fd, 0);
-	close(fd);
-	if (image == MAP_FAILED)
-		return;
-	if (memcmp(image + status.st_size - key->count, key->items, key->count) != 0) {
-		munmap(image, status.st_size);
-		return;
-	}
-	symbols->text = image;
-	symbols->size = status.st_size - key->count - sizeof(u64);
-	memcpy(&symbols->text_end, image + symbols->size, sizeof(u64));
-	symbols->mapped_size = status.st_size;
+	symbols->text = (const char *)image.data;
+	symbols->mapped_size = image.size;
+	symbols->size = image.size - key->count - sizeof(u64);
+	memcpy(&symbols->text_end, symbols->text + symbols->size, sizeof(u64));
 }
 
-static void save_cache(const char *path, const struct blob *image)
-{
-	char *draft = must_format("%s.XXXXXX", path);
-	int fd = mkostemp(draft, O_CLOEXEC);
-
-	if (fd >= 0) {
-		if (write(fd, image->items, image->count) != (ssize_t)image->count ||
-		    rename(draft, path))
-			unlink(draft);
-		close(fd);
-	}
-	free(draft);
-}
-
-static void read_kallsyms(struct kernel_symbols *symbols, const char *cache, const struct blob *key)
+static void read_kallsyms(struct kernel_symbols *symbols, const struct blob *key, bool keep)
 {
 	int fd = open("/proc/kallsyms", O_RDONLY | O_CLOEXEC);
 	struct blob image = { 0 };
@@ -273,23 +200,14 @@ static void read_kallsyms(struct kernel_symbols *symbols, const char *cache, con
 	blob_add_u64(&image, symbols->text_end);
 	blob_add(&image, key->items, key->count);
 	symbols->text = image.items;
-	if (cache)
-		save_cache(cache, &image);
+	if (keep)
+		kallsyms_cache_save(&image);
 }
 
-static char *cache_path(void)
-{
-	const char *folder = geteuid() ? getenv("XDG_RUNTIME_DIR") : "/run";
-
-	if (!folder || access(folder, W_OK))
-		folder = "/tmp";
-	return must_format("%s/" CACHE_NAME "-%u", folder, geteuid());
-}
-
+/* A copy serves for as long as the boot and the modules are the same. */
 static void load_text(struct kernel_symbols *symbols)
 {
 	char *boot = file_read_text("/proc/sys/kernel/random/boot_id");
-	char *path = boot ? cache_path() : NULL;
 	struct build_id kernel = build_id_of_kernel(NULL);
 	struct blob key = { 0 };
 
@@ -301,13 +219,12 @@ static void load_text(struct kernel_symbols *symbols)
 	blob_add(&key, kernel.bytes, kernel.size);
 	blob_add_u64(&key, symbols->text_start);
 	blob_add_u32(&key, CACHE_VERSION);
-	if (path)
-		map_cache(symbols, path, &key);
+	if (boot)
+		map_cache(symbols, &key);
 	if (!symbols->text)
-		read_kallsyms(symbols, path, &key);
+		read_kallsyms(symbols, &key, boot);
 	symbols->recent = must_calloc(RECENT_ADDRESSES, sizeof(*symbols->recent));
 	vec_free(&key);
-	free(path);
 	free(boot);
 }
 
@@ -319,27 +236,13 @@ static s64 read_changes(void)
 
 bool kernel_symbols_load(struct kernel_symbols *symbols)
 {
-	FILE *kallsyms = fopen("/proc/kallsyms", "re");
-
-	if (!kallsyms)
-		return false;
-	find_text_start(symbols, kallsyms);
-	fclose(kallsyms);
+	symbols->text_symbol = kernel_find_start(&symbols->text_start);
 	if (!symbols->text_start)
 		return false;
 	symbols->changes = access("/proc/modules", F_OK) ? 0 : read_changes();
-	read_modules(&symbols->modules);
+	module_list_read(&symbols->modules);
 	load_text(symbols);
 	return symbols->text;
-}
-
-bool module_list_has(const struct module_list *modules, const struct kernel_module *module)
-{
-	vec_for_each(other, modules)
-		if (other->start == module->start && other->instance == module->instance &&
-		    !strcmp(other->name, module->name))
-			return true;
-	return false;
 }
 
 bool kernel_symbols_reload(struct kernel_symbols *symbols, struct kernel_symbols *before)
@@ -351,7 +254,7 @@ bool kernel_symbols_reload(struct kernel_symbols *symbols, struct kernel_symbols
 	if (now.changes == symbols->changes || !symbols->text)
 		return false;
 	symbols->changes = now.changes;
-	read_modules(&now.modules);
+	module_list_read(&now.modules);
 	vec_for_each(module, &now.modules)
 		has_new = has_new || !module_list_has(&symbols->modules, module);
 	if (has_new)
@@ -381,7 +284,6 @@ void kernel_symbols_note(struct kernel_symbols *symbols, struct writer *writer, 
 {
 	u64 *recent = &symbols->recent[(address >> 2) % RECENT_ADDRESSES], end;
 	struct kallsyms_entry function;
-	struct address_range *place;
 	char line[2 * SYMBOL_NAME_MAX];
 	size_t index;
 
@@ -395,10 +297,7 @@ void kernel_symbols_note(struct kernel_symbols *symbols, struct writer *writer, 
 	if (!end)
 		return;
 
-	vec_reserve(&symbols->written, 1);
-	place = &symbols->written.items[index];
-	memmove(place + 1, place, (symbols->written.count++ - index) * sizeof(*place));
-	*place = (struct address_range){ function.address, end };
+	vec_insert(&symbols->written, index, (struct address_range){ function.address, end });
 	snprintf(line, sizeof(line), "%llx %llx %.*s\n", function.address, end - function.address,
 		 (int)MIN(function.name_length, SYMBOL_NAME_MAX), function.name);
 	writer_add_note(writer, NOTE_KERNEL_SYMBOLS, line, strlen(line));

@@ -4,18 +4,8 @@
 #define PMUCTL_MEASURE_KERNEL_SYMBOLS_H
 
 #include "base/kallsyms.h"
+#include "measure/kernel_modules.h"
 #include "perfdata/write.h"
-
-struct kernel_module {
-	u64 start, end;
-	u64 instance; /* differs once it has been loaded again, perhaps rebuilt, in the same place */
-	char name[64];
-};
-
-struct module_list {
-	struct kernel_module *items; /* ascending */
-	size_t count, capacity;
-};
 
 struct address_range {
 	u64 start, end;
@@ -34,13 +24,18 @@ struct kernel_symbols {
 	u64 *recent;				     /* addresses that need no second look */
 };
 
+/*
+ * The symbol at which the kernel's code starts, or NULL if it has no symbols. @start is 0 if this
+ * user may not see addresses right now. Reads only the first lines of /proc/kallsyms.
+ */
+const char *kernel_find_start(u64 *start);
+
 /* Returns false if the kernel hides its addresses from this user, or has no symbols. */
 bool kernel_symbols_load(struct kernel_symbols *symbols);
 void kernel_symbols_free(struct kernel_symbols *symbols);
 
 /* If a module has come, moves @symbols to @before, loads them anew and returns true. */
 bool kernel_symbols_reload(struct kernel_symbols *symbols, struct kernel_symbols *before);
-bool module_list_has(const struct module_list *modules, const struct kernel_module *module);
 
 /* Writes a note for the function at @address, unless that has been done. */
 void kernel_symbols_note(struct kernel_symbols *symbols, struct writer *writer, u64 address);

@@ -31,30 +31,24 @@ static struct place place_of(int cpu, enum place_kind kind)
 	return place;
 }
 
-static int compare_places(const void *left, const void *right)
+static int compare_places(const struct place *a, const struct place *b)
 {
-	const struct place *a = left, *b = right;
+	int order = ORDER(a->socket, b->socket) ?: ORDER(a->die, b->die);
 
-	return ORDER(a->socket, b->socket)	     ?:
-		       ORDER(a->die, b->die)	     ?:
-		       ORDER(a->cluster, b->cluster) ?:
-		       ORDER(a->core, b->core)	     ?:
-						       ORDER(a->cpu, b->cpu);
-}
-
-static struct place *find_or_add(struct place_list *places, struct place place)
-{
-	vec_for_each(known, places)
-		if (!compare_places(known, &place))
-			return known;
-	return vec_push(places, place);
+	order = order ?: ORDER(a->cluster, b->cluster) ?: ORDER(a->core, b->core);
+	return order ?: ORDER(a->cpu, b->cpu);
 }
 
 void place_list_find(struct place_list *places, const struct cpu_list *cpus)
 {
-	vec_for_each(cpu, cpus)
-		vec_push(&find_or_add(places, place_of(*cpu, places->kind))->cpus, *cpu);
-	vec_sort(places, compare_places);
+	vec_for_each(cpu, cpus) {
+		struct place place = place_of(*cpu, places->kind);
+		size_t at = vec_count_leading(other, places, compare_places(other, &place) < 0);
+
+		if (at == places->count || compare_places(&places->items[at], &place))
+			vec_insert(places, at, place);
+		vec_push(&places->items[at].cpus, *cpu);
+	}
 }
 
 void place_list_free(struct place_list *places)

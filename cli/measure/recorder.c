@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "measure/recorder.h"
 
-#include <sys/ioctl.h>
-
 #include "base/log.h"
 #include "measure/clock.h"
 #include "measure/describe.h"
@@ -72,46 +70,6 @@ static void update_drivers(struct recorder *recorder)
 	}
 }
 
-static struct written_event event_as_written(const struct event_list *events, size_t index)
-{
-	const struct event *event = &events->items[index];
-	struct written_event written = { event->attr, event->name };
-
-	/* The count of lost records is in no sample, and older perfs refuse its flag. */
-	written.attr.read_format &= PERF_FORMAT_ID | PERF_FORMAT_GROUP;
-	/* The upper half would name one cluster. */
-	if (event->attr.type == PERF_TYPE_HARDWARE || event->attr.type == PERF_TYPE_HW_CACHE)
-		written.attr.config &= UINT32_MAX;
-	if (event->leader == index)
-		written.members = group_end(events, index) - index;
-	return written;
-}
-
-/* On big.LITTLE an event's copies become one event, so that a profile covers the whole run. */
-static void list_events(struct transcript *transcript, const struct sampling *sampling)
-{
-	const struct event_list *events = &sampling->events;
-	size_t *written_as = must_calloc(events->count, sizeof(*written_as));
-
-	for (size_t i = 0; i < events->count; i++) {
-		size_t first = events->items[i].first_copy;
-
-		written_as[i] = first == i ? transcript->events.count : written_as[first];
-		if (first == i)
-			vec_push(&transcript->events, event_as_written(events, i));
-	}
-	vec_for_each(counter, &sampling->counters.open) {
-		size_t index = written_as[counter->event];
-		u64 id = 0;
-
-		ioctl(counter->fd, PERF_EVENT_IOC_ID, &id);
-		vec_push(&transcript->events.items[index].ids, id);
-		*(size_t *)table_get(&transcript->event_of_id, &id, sizeof(id), sizeof(index)) =
-			index;
-	}
-	free(written_as);
-}
-
 static void load_kernel(struct recorder *recorder)
 {
 	bool sampled = false;
@@ -139,7 +97,7 @@ static int begin_recording(struct recorder *recorder)
 
 	if (err)
 		return err;
-	list_events(transcript, &recorder->sampling);
+	transcript_list_events(transcript, &recorder->sampling.counters);
 	load_kernel(recorder);
 	binaries_write(&transcript->binaries, &writer->features[PERF_FEATURE_BUILD_ID]);
 	err = writer_begin(writer, transcript->events.items, transcript->events.count);

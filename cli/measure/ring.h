@@ -7,8 +7,10 @@
 
 #include "base/vec.h"
 
+/* What any user may lock for each CPU. */
+#define RING_SIZE ((size_t)512 << 10)
+
 struct ring {
-	int cpu;
 	VEC(int) fds; /* of the events that write to it */
 	size_t ended; /* the tasks of so many of them are known to be gone */
 	struct perf_event_mmap_page *control;

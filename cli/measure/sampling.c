@@ -13,8 +13,7 @@
 #define DEFAULT_FREQUENCY  4000
 #define DEFAULT_STACK_SIZE 8192
 
-/* What any user may lock for each CPU; and what is tried first for more than a flat profile. */
-#define RING_SIZE	       ((size_t)512 << 10)
+/* What is tried first for more than a flat profile. */
 #define BUSY_RING_SIZE	       ((size_t)8 << 20)
 #define BUSY_RING_SIZE_SUM     ((size_t)128 << 20)
 #define BUSY_RING_MEMORY_SHARE 64
@@ -25,16 +24,9 @@
 
 static bool kernel_takes(struct perf_event_attr attr)
 {
-	int fd;
-
-	attr.size = sizeof(attr);
 	attr.type = PERF_TYPE_SOFTWARE;
 	attr.config = PERF_COUNT_SW_DUMMY;
-	attr.disabled = attr.exclude_kernel = 1;
-	fd = event_attr_open(&attr, 0, -1, -1);
-	if (fd >= 0)
-		close(fd);
-	return fd != -EINVAL;
+	return event_attr_try(attr) != -EINVAL;
 }
 
 static u64 choose_frequency(const struct sampling *sampling)
@@ -127,7 +119,7 @@ static bool covers(const struct event_list *events, int cpu)
 {
 	vec_for_each(event, events)
 		if (!event->first_copy && group_runs_on(events, event->leader, cpu) &&
-		    !(event->pmu && event->pmu->is_uncore))
+		    !event_is_uncore(event))
 			return true;
 	return false;
 }
@@ -220,7 +212,7 @@ static int open_default_event(struct sampling *sampling, u64 frequency)
 static void assign_rings(struct sampling *sampling)
 {
 	vec_for_each(cpu, &sampling->target.online) {
-		struct ring ring = { *cpu };
+		struct ring ring = { 0 };
 
 		vec_for_each(counter, &sampling->counters.open)
 			if (counter->cpu == *cpu)

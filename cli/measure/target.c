@@ -9,6 +9,7 @@
 
 #include "base/file.h"
 #include "base/log.h"
+#include "base/search.h"
 #include "event/folder.h"
 
 #define SEPARATORS ", \t\r\n"
@@ -81,7 +82,7 @@ static int compare_tasks(const void *left, const void *right)
 {
 	const struct task *a = left, *b = right;
 
-	return a->pid != b->pid ? a->pid - b->pid : a->tid - b->tid;
+	return ORDER(a->pid, b->pid) ?: ORDER(a->tid, b->tid);
 }
 
 static int resolve_tasks(struct target *target)
@@ -96,7 +97,7 @@ static int resolve_tasks(struct target *target)
 		log_warning("-p and -t override -a and -C");
 
 	/* A thread that was named twice must not be counted twice. */
-	qsort(tasks->items, tasks->count, sizeof(*tasks->items), compare_tasks);
+	vec_sort(tasks, compare_tasks);
 	vec_for_each(task, tasks)
 		if (!kept || task->tid != tasks->items[kept - 1].tid)
 			tasks->items[kept++] = *task;

@@ -1,10 +1,52 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "measure/transcript.h"
 
+#include <sys/ioctl.h>
+
+#include "event/generic.h"
 #include "measure/stack_dump.h"
 
 #define TRAILER_FIELDS \
 	(PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_CPU | PERF_SAMPLE_IDENTIFIER)
+
+static struct written_event event_as_written(const struct event_list *events, size_t index)
+{
+	const struct event *event = &events->items[index];
+	struct written_event written = { event->attr, event->name };
+
+	/* The count of lost records is in no sample, and older perfs refuse its flag. */
+	written.attr.read_format &= PERF_FORMAT_ID | PERF_FORMAT_GROUP;
+	/* The upper half would name one cluster. */
+	if (generic_needs_pmu(event->attr.type))
+		written.attr.config &= UINT32_MAX;
+	if (event->leader == index)
+		written.members = group_end(events, index) - index;
+	return written;
+}
+
+void transcript_list_events(struct transcript *transcript, const struct counters *counters)
+{
+	const struct event_list *events = counters->events;
+	size_t *written_as = must_calloc(events->count, sizeof(*written_as));
+
+	for (size_t i = 0; i < events->count; i++) {
+		size_t first = events->items[i].first_copy;
+
+		written_as[i] = first == i ? transcript->events.count : written_as[first];
+		if (first == i)
+			vec_push(&transcript->events, event_as_written(events, i));
+	}
+	vec_for_each(counter, &counters->open) {
+		size_t index = written_as[counter->event];
+		u64 id = 0;
+
+		ioctl(counter->fd, PERF_EVENT_IOC_ID, &id);
+		vec_push(&transcript->events.items[index].ids, id);
+		*(size_t *)table_get(&transcript->event_of_id, &id, sizeof(id), sizeof(index)) =
+			index;
+	}
+	free(written_as);
+}
 
 static const u64 *note_callchain(struct transcript *transcript, const u64 *chain)
 {

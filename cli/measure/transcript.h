@@ -4,6 +4,7 @@
 #define PMUCTL_MEASURE_TRANSCRIPT_H
 
 #include "measure/binaries.h"
+#include "measure/counters.h"
 #include "measure/kernel_symbols.h"
 
 struct transcript {
@@ -17,6 +18,9 @@ struct transcript {
 	u64 samples, lost, throttles;
 	u64 first_time, last_time;
 };
+
+/* On big.LITTLE an event's copies become one event, so that a profile covers the whole run. */
+void transcript_list_events(struct transcript *transcript, const struct counters *counters);
 
 /* For ring_drain(), with the transcript as @context. */
 void transcript_take(void *context, const struct perf_event_header *record);
