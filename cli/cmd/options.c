@@ -11,7 +11,7 @@
 #include "event/encode.h"
 
 #define OPTIONS_MAX 96
-#define HELP_COLUMN 28
+#define HELP_COLUMN 29
 
 struct getopt_tables {
 	struct option longs[OPTIONS_MAX + 2];

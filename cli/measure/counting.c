@@ -32,7 +32,8 @@ static void add_times(struct counting *counting, double elapsed)
 	struct counts *counts = &counting->counts;
 
 	mean_add(&counts->elapsed, elapsed);
-	if (workload->argv && !workload->pid && !counting->interval_ms) {
+	/* With other targets the command only sets the time, and its own is of no interest. */
+	if (counting->target.kind == TARGET_COMMAND && !workload->pid && !counting->interval_ms) {
 		mean_add(&counts->user, timeval_ns(workload->usage.ru_utime));
 		mean_add(&counts->system, timeval_ns(workload->usage.ru_stime));
 	}

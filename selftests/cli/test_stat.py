@@ -75,6 +75,11 @@ def test_table(pmuctl):
     assert re.search(r"seconds time elapsed\n\n.*seconds user\n.*seconds sys", text)
 
 
+def test_the_commands_times_do_not_pass_for_a_running_tasks(pmuctl):
+    text = pmuctl("stat", "-p", os.getpid(), "-e", "user_time", "true").stderr
+    assert re.search("<not counted> ns +user_time", text) and "seconds user" not in text
+
+
 def test_names_stay_text(pmuctl):
     event = "software/config=2,config1=0/u"
     assert rows(pmuctl("stat", "-x,", "-e", event, "true").stderr)[0][2] == event
