@@ -123,8 +123,8 @@ class Scope:
             names = [name.lower() for name in (event.name, *event.aliases)]
             self.events[names[0]] = event
         for name in names:
-            if name in self.own and self.entries.get(name, entry).fields != entry.fields \
-                    or name in self.own and name != names[0]:
+            # perf's tables repeat some entries word for word.
+            if name in self.own and (name != names[0] or self.entries[name].fields != entry.fields):
                 entry.fail(f"{name} is already defined in {self.own[name]}")
             self.own[name] = path
             self.entries[name] = entry

@@ -5,13 +5,17 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from . import cache, debian, product, stock
-from .host import install, package_list, run
+from .host import UsageError, install, package_list
 from .initramfs import size_in_megabytes
 from .kernel import CONFIGS, Kernel
-from .target import Job, Machine, Target, UsageError
+from .target import Job, Machine, Target
 
 CROSS_COMPILE = "aarch64-linux-gnu-"
-MAKE_VARIABLES = ("ARCH=arm64", f"CROSS_COMPILE={CROSS_COMPILE}")
+
+_MAKE_VARIABLES = ("ARCH=arm64", f"CROSS_COMPILE={CROSS_COMPILE}")
+# QEMU's own list also has 32-bit CPUs, on which the kernel would hang in silence.
+_CPUS = ["a64fx", "cortex-a35", "cortex-a53", "cortex-a57", "cortex-a72", "cortex-a76", "max",
+         "neoverse-n1"]
 
 # What switches the kernel's own driver off; the second is for 6.1 under ACPI.
 _MAINLINE_INITCALLS = ["armv8_pmu_driver_init", "arm_pmu_acpi_init"]
@@ -19,6 +23,8 @@ _MAINLINE_INITCALLS = ["armv8_pmu_driver_init", "arm_pmu_acpi_init"]
 _SLOW_INITCALLS = ["jent_mod_init", "bpf_tcp_ca_kfunc_init", "bpf_dummy_struct_ops_init",
                    "init_blk_tracer", "load_system_certificate_list"]
 _KERNEL_ARGS = ["console=ttyAMA0", "nokaslr", "cryptomgr.notests"]
+# Left out of added packages, as the guest keeps every file in RAM.
+_MANUALS = ["usr/share/doc", "usr/share/info", "usr/share/locale", "usr/share/man"]
 
 
 def _kernel(name: str, *fragments: str, kunit: bool = False) -> Kernel:
@@ -43,17 +49,18 @@ def sysroot() -> Path:
                            dependencies=True)
 
 
-def pmuctl() -> Path:
+def pmuctl(small: bool = False) -> Path:
     install("arm64")
-    return product.make("arm64", "pmuctl", f"CC={CROSS_COMPILE}gcc --sysroot={sysroot()}")
+    return product.make("arm64-small" if small else "arm64", "pmuctl", *["SMALL=1"] * small,
+                        f"CC={CROSS_COMPILE}gcc --sysroot={sysroot()}")
 
 
 def _extra_packages(packages: list[str]) -> Path:
     def unpack(root: Path) -> None:
         debian.Archive("arm64").unpack(packages, root, dependencies=True)
-        for folder in ("share/doc", "share/info", "share/locale", "share/man"):
-            shutil.rmtree(root / "usr" / folder, ignore_errors=True)
-    return cache.entry("arm64-packages", [debian.codename(), *packages], unpack, keep=8)
+        for folder in _MANUALS:
+            shutil.rmtree(root / folder, ignore_errors=True)
+    return cache.entry("arm64-packages", [debian.codename(), *packages, *_MANUALS], unpack, keep=8)
 
 
 def _firmware() -> Path:
@@ -67,6 +74,8 @@ class Arm64(Target):
     summary: str
     stock_kernel: stock.StockKernel | None  # None: built from source
     driver: str = "ours"
+    most_megabytes = 2000
+    has_device_tree = True
 
     def __post_init__(self) -> None:
         if not self.stock_kernel:
@@ -78,41 +87,47 @@ class Arm64(Target):
         install("arm64")
         return [f"{CROSS_COMPILE}gcc"]
 
-    def build_module(self, source: Path, kernel: str | None = None) -> Path:
-        install("arm64")
-        if kernel or not self.stock_kernel:
-            return KERNELS[kernel or "lockdep"].build_module(source)
-        return product.module(self.name, source, self.stock_kernel.headers(), *MAKE_VARIABLES)
-
-    def machine(self, job: Job) -> Machine:
-        built = bool(job.kernel or not self.stock_kernel)
-        if built and job.no_load:
+    def check(self, job: Job) -> None:
+        super().check(job)
+        if job.no_load and isinstance(self._kernel(job.kernel), Kernel):
             raise UsageError("--no-load needs a target that has the driver as a module")
         if job.acpi and job.kernel == "branches":
             raise UsageError("the kernel branches has no ACPI")
         if job.acpi and job.dtb:
             raise UsageError("--acpi and --dtb exclude each other")
+        if job.cpu and (model := job.cpu.split(",")[0]) not in _CPUS:
+            raise UsageError(f"QEMU has no CPU {model} for this guest; its choices: "
+                             f"{', '.join(_CPUS)}")
+
+    def build_module(self, source: Path, kernel: str | None = None) -> Path:
         install("arm64")
-        machine = Machine(qemu=self._qemu(job), kernel=self._image(job), channel="/dev/vport0p1",
-                          kernel_args=self._kernel_args(job), files=self._programs(job),
+        chosen = self._kernel(kernel)
+        if isinstance(chosen, Kernel):
+            return chosen.build_module(source)
+        return product.module(self.name, source, chosen.headers(), *_MAKE_VARIABLES)
+
+    def machine(self, job: Job) -> Machine:
+        install("arm64")
+        kernel = self._kernel(job.kernel)
+        machine = Machine(qemu=self._qemu(job),
+                          kernel=kernel.build() if isinstance(kernel, Kernel) else kernel.image(),
+                          kernel_args=self._kernel_args(), files=self._programs(job),
                           libraries=sysroot())
         # While the files are unpacked they exist twice, and they may fill only half of the RAM.
         gigabytes = 1 + 3 * size_in_megabytes([*machine.files.values(), *job.add]) // 700
         machine.qemu += ["-m", f"{gigabytes}G"]
-        if self.stock_kernel and not built:
-            for module in self.stock_kernel.channel_modules():
+        if isinstance(kernel, stock.StockKernel):
+            for module in kernel.channel_modules():
                 machine.files[f"/lib/modules/{module.name}"] = module
                 machine.prepare.append(f"insmod /lib/modules/{module.name}")
             if self.driver == "ours" or job.no_load:
                 machine.module = self.build_module(product.driver_source())
         return machine
 
-    def _image(self, job: Job) -> Path:
-        if job.kernel or not self.stock_kernel:
-            return KERNELS[job.kernel or "lockdep"].build()
-        return self.stock_kernel.image()
+    def _kernel(self, variant: str | None) -> Kernel | stock.StockKernel:
+        return KERNELS[variant] if variant else self.stock_kernel or KERNELS["lockdep"]
 
-    def _kernel_args(self, job: Job) -> list[str]:
+    def _kernel_args(self) -> list[str]:
         skipped = _SLOW_INITCALLS + (_MAINLINE_INITCALLS if self.driver == "ours" else [])
         return [*_KERNEL_ARGS, f"initcall_blacklist={','.join(skipped)}"]
 
@@ -130,11 +145,7 @@ class Arm64(Target):
         cpu = job.cpu or "cortex-a57"
         if cpu.split(",")[0] == "max" and "pauth" not in cpu:
             cpu += ",pauth-impdef=on"  # the architected algorithm is very slow to emulate
-        elif cpu.split(",")[0] not in run("qemu-system-aarch64", "-cpu", "help").split():
-            raise UsageError(f"QEMU has no CPU {cpu}; see qemu-system-aarch64 -cpu help")
         return ["qemu-system-aarch64", "-machine", "virt,gic-version=3", "-cpu", cpu,
-                "-device", "virtio-serial-device,max_ports=2",
-                "-device", "virtserialport,chardev=channel",
                 *(["-bios", str(_firmware())] if job.acpi else [])]
 
 

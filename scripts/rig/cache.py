@@ -9,10 +9,10 @@ import fcntl
 import hashlib
 import os
 import shutil
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 
-from .host import say
+from .host import RigError, say
 
 CACHE = Path(os.environ.get("PMUCTL_CACHE") or
              Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "pmuctl").resolve()
@@ -22,12 +22,13 @@ Input = str | Path
 _in_use: dict[Path, int] = {}
 
 
-def entry(name: str, inputs: Iterable[Input], build: Callable[[Path], object],
+def entry(name: str, inputs: Sequence[Input], build: Callable[[Path], object],
           keep: int = 2, announce: bool = True) -> Path:
     """Returns the folder that build(folder) filled, once, for these inputs.
 
     A Path stands for its content (a file or a whole folder), a str for itself: to depend on
-    another entry, pass str(that entry). The `keep` last used entries of a name survive.
+    another entry, pass str(that entry). Where the way of building matters, pass the Python file
+    that holds it. The `keep` last used entries of a name survive.
     """
     home = CACHE / name / digest(inputs)
     product, stamp = home / "out", home / "done"
@@ -40,6 +41,8 @@ def entry(name: str, inputs: Iterable[Input], build: Callable[[Path], object],
                 shutil.rmtree(product, ignore_errors=True)
                 product.mkdir()
                 build(product)
+                if digest(inputs) != home.name:
+                    raise RigError(f"the sources of {name} changed while it was built; run again")
                 stamp.touch()
                 _prune(home.parent, keep)
     os.utime(home)
@@ -61,7 +64,7 @@ def digest(inputs: Iterable[Input]) -> str:
 
 @contextlib.contextmanager
 def locked(path: Path, waiting_for: str | None = None) -> Iterator[None]:
-    """Excludes other processes, and does so for as long as children of a killed holder live."""
+    """Excludes other processes. If the holder is broken off, it lasts while its children live."""
     path.parent.mkdir(parents=True, exist_ok=True)
     with open(path, "w") as lock:
         os.set_inheritable(lock.fileno(), True)
@@ -69,10 +72,8 @@ def locked(path: Path, waiting_for: str | None = None) -> Iterator[None]:
             if waiting_for:
                 say(f"waiting for another process that prepares {waiting_for}")
             fcntl.flock(lock, fcntl.LOCK_EX)
-        try:
-            yield
-        finally:
-            fcntl.flock(lock, fcntl.LOCK_UN)
+        yield
+        fcntl.flock(lock, fcntl.LOCK_UN)
 
 
 def _try_lock(descriptor: int) -> bool:

@@ -5,8 +5,7 @@ import sys
 from collections.abc import Callable
 from typing import NoReturn
 
-from .host import RigError
-from .target import UsageError
+from .host import RigError, UsageError
 
 
 def main(name: str, function: Callable[[], int], failure: int = 1) -> NoReturn:

@@ -5,6 +5,7 @@ The mirrors are the machine's own. Nothing here needs root or changes what the m
 """
 import os
 import platform
+import re
 import shutil
 import tempfile
 import time
@@ -45,7 +46,7 @@ def _debian_suites(*options: str) -> set[tuple[str, str]]:
     return {(uri.rstrip("/"), suite) for uri, suite in map(str.split, lines)}
 
 
-def machine_suites() -> list[tuple[str, str]]:
+def _machine_suites() -> list[tuple[str, str]]:
     """The (mirror, suite) pairs of Debian itself among the machine's apt sources."""
     suites = _debian_suites()
     if not suites:  # the machine has not fetched its indexes
@@ -67,27 +68,31 @@ def machine_suites() -> list[tuple[str, str]]:
 class Archive:
     """One architecture's packages, or with "source" the source packages."""
     arch: str
-    suite: str = ""  # in place of the machine's own suites
 
     def apt(self, program: str, *arguments: Word, cwd: Path | None = None) -> str:
-        state = cache.CACHE / "apt" / f"{self.suite or codename()}-{self.arch}"
+        if re.search(r"[^\w/.@+-]", str(cache.CACHE)):
+            raise RigError(f"kernels cannot be built in {cache.CACHE}; set PMUCTL_CACHE to a "
+                           "folder whose path has only letters, digits and / . _ - + @")
+        state = cache.CACHE / "apt" / f"{codename()}-{self.arch}"
         stamp = state / "updated"
         with cache.locked(state / "lock"):
             if not stamp.exists() or time.time() - stamp.stat().st_mtime > _INDEX_LIFE_SECONDS:
                 self._update(state)
                 stamp.touch()
-        return run(program, "-c", state / "apt.conf", *arguments, cwd=cwd)
+            try:
+                return run(program, "-c", state / "apt.conf", *arguments, cwd=cwd)
+            except RigError:
+                stamp.unlink()  # the mirror may have dropped the versions that the index names
+                raise
 
     def _update(self, state: Path) -> None:
-        suites = machine_suites()
-        if self.suite:
-            suites = [(uri, self.suite) for uri, suite in suites if suite == codename()]
         kind, arch = ("deb-src", host_arch()) if self.arch == "source" else ("deb", self.arch)
         for folder in ("lists", "archives"):
             (state / folder / "partial").mkdir(parents=True, exist_ok=True)
         (state / "apt.conf").write_text(_CONFIG.format(arch=arch, state=state).replace("; ", ";\n"))
         (state / "sources.list").write_text("".join(
-            f"{kind} [signed-by={_KEYRING}] {uri} {suite} main\n" for uri, suite in suites))
+            f"{kind} [signed-by={_KEYRING}] {uri} {suite} main\n"
+            for uri, suite in _machine_suites()))
         run("apt-get", "-c", state / "apt.conf", "update", "--error-on=any")
 
     def depends(self, package: str) -> list[str]:
@@ -118,11 +123,10 @@ def _make_links_relative(root: Path) -> None:
             path.symlink_to(os.path.relpath(root / target.relative_to("/"), path.parent))
 
 
-def binaries(name: str, arch: str, packages: Sequence[str], dependencies: bool = False,
-             keep: int = 2) -> Path:
+def binaries(name: str, arch: str, packages: Sequence[str], dependencies: bool = False) -> Path:
     """A cached root folder with these packages unpacked in it."""
     return cache.entry(name, [codename(), arch, *sorted(packages), str(dependencies)],
-                       lambda root: Archive(arch).unpack(packages, root, dependencies), keep)
+                       lambda root: Archive(arch).unpack(packages, root, dependencies))
 
 
 def source(package: str) -> Path:
@@ -141,6 +145,7 @@ def source(package: str) -> Path:
 def linux_source() -> Path:
     """Debian's Linux 6.12. Never build in it."""
     def fetch(folder: Path) -> None:
+        install("kernel")
         Archive("arm64").unpack(["linux-source-6.12"], folder, only=["./usr/src/*.tar.xz"])
         run("tar", "-x", "--no-same-owner", "-I", "xz -T0", "-f",
             folder / "usr/src/linux-source-6.12.tar.xz", cwd=folder)

@@ -12,7 +12,8 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from . import cache, cli, debian, guest, product
+from . import cache, cli, debian, product
+from .cross import compile_c
 from .host import ROOT, RigError, run
 from .script import run_script
 from .target import Target
@@ -95,8 +96,8 @@ def measure(name: str, folder: Path, kernel: str | None = None) -> dict[str, Cos
     """Boots a target, and returns the cost of each operation."""
     target = TARGETS[name]
     machine = _ARMV8 if name.startswith("arm64") else _GODSON2E
-    workload = guest.compile_c(
-        target, [_SOURCES / "workload.c", *sorted(_HELPERS.glob("*.[ch]"))], "-D_GNU_SOURCE",
+    workload = compile_c(
+        target, [_SOURCES / "workload.c", *sorted(_HELPERS.glob("*.c"))], "-D_GNU_SOURCE",
         f"-I{_HELPERS}", f"-DSTART={machine.start}", f"-DSTOP={machine.stop}")
     plugin = f"{_plugin()},start={machine.start},stop={machine.stop},output={folder / 'counts'}"
     result = run_script(target, f"SELFTEST_DRIVER={target.driver} ./workload\n"

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from . import cache, debian, mips3, mips3_programs, product
-from .host import JOBS, ROOT, install, run
+from .host import JOBS, ROOT, UsageError, install, run
 from .kernel import CONFIGS, Kernel
-from .target import Job, Machine, Target, UsageError
+from .target import Job, Machine, Target
 
 CPU = "Loongson-2E"
 KERNEL_PATCHES = sorted(ROOT.glob("scripts/patches/linux/*.patch"))
@@ -45,7 +45,7 @@ def qemu() -> Path:
         tree = out / "tree"
         run("cp", "-al", debian.source("qemu"), tree)
         for patch in _QEMU_PATCHES:
-            run("patch", "-p1", "--batch", "-i", patch, cwd=tree)
+            run("patch", "-p1", "--batch", "--forward", "-i", patch, cwd=tree)
         (tree / "configs/devices/mips64el-softmmu/rig.mak").write_text(
             "".join(f"CONFIG_{device}=y\n" for device in _QEMU_DEVICES))
         run("./configure", *_QEMU_OPTIONS, cwd=tree)
@@ -65,6 +65,8 @@ class Godson2E(Target):
     name = "godson2e"
     summary = "a Fuloong 2E with 6.12 and our patch, our driver as a module"
     kernels = list(KERNELS)
+    most_megabytes = 70  # of 256: they fill a tmpfs, which gets half of what the archive leaves
+    has_device_tree = False
 
     def cc(self) -> list[str]:
         return [str(mips3.compiler())]
@@ -75,23 +77,20 @@ class Godson2E(Target):
 
     def machine(self, job: Job) -> Machine:
         variant = KERNELS[job.kernel or "module"]
-        modular = variant.driver_options == _MODULE
-        self._check(job, modular)
         install("godson2e")
         kernel = variant.build()
         cpu = f"{job.cpu or CPU},idle-pc={_address(kernel, 'arch_cpu_idle')}"
         return Machine(
-            qemu=[str(qemu()), "-machine", "fuloong2e", "-cpu", cpu, "-vga", "none",
-                  "-device", "virtio-serial-device,max_ports=2",
-                  "-device", "virtserialport,chardev=channel"],
-            kernel=kernel, kernel_args=list(_KERNEL_ARGS), channel="/dev/vport0p1",
+            qemu=[str(qemu()), "-machine", "fuloong2e", "-cpu", cpu, "-vga", "none"],
+            kernel=kernel, kernel_args=list(_KERNEL_ARGS),
             files={"/bin/busybox": mips3_programs.busybox(), "/usr/bin/perf": mips3_programs.perf(),
                    "/usr/bin/pmuctl": mips3_programs.pmuctl()},
-            module=kernel.parent / product.MODULE if modular else None,
+            module=kernel.parent / product.MODULE if variant.modular else None,
             icount_shift=1)  # one instruction a cycle, at 500 MHz
 
-    @staticmethod
-    def _check(job: Job, modular: bool) -> None:
+    def check(self, job: Job) -> None:
+        super().check(job)
+        modular = KERNELS[job.kernel or "module"].modular
         for wrong, message in [
                 (job.smp != 1, "--smp: a Fuloong 2E has one CPU"),
                 (job.acpi or job.dtb, "a Fuloong 2E has neither ACPI nor a device tree"),

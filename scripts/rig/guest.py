@@ -4,25 +4,22 @@ import contextlib
 import os
 import re
 import shlex
-import struct
 import subprocess
 import tempfile
 import time
-from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import BinaryIO
 
-from . import cache, product
-from .host import RigError, Word, run
-from .initramfs import Initramfs, size_in_megabytes
-from .target import Job, Machine, Target, UsageError
+from . import product, relay
+from .cross import compile_c
+from .host import RigError, UsageError, Word, run
+from .initramfs import Initramfs
+from .target import Job, Machine, Target
 
 WORK = "/work"
 MODULE_PATH = f"/lib/modules/{product.MODULE}"
 
-_MOST_MEGABYTES = 2000
-_FRAME = struct.Struct("<cI")
 _KERNEL_TROUBLE = re.compile(r"WARNING:|\bBUG:|kernel BUG|Oops|Kernel panic|INFO: (task|rcu|trying)"
                              r"|rcu: INFO|Call [Tt]race:|nobody cared|new suspected memory leaks")
 
@@ -63,40 +60,10 @@ class Outcome:
     missing: list[str]  # what --get could not fetch, and why
 
 
-def compile_c(target: Target, sources: Sequence[Path], *flags: str) -> Path:
-    """A cached static program for the guest, named as the first source. List headers too."""
-    cc = target.cc()
-    name = sources[0].stem
-
-    def build(out: Path) -> None:
-        run(*cc, "-static", "-O2", "-o", out / name,
-            *[path for path in sources if path.suffix != ".h"], *flags)
-    return cache.entry("program", [*cc, name, *flags, *sources], build, keep=64) / name
-
-
-def check(target: Target, job: Job) -> None:
-    """Refuses a job that cannot work, before anything is built for it."""
-    if job.kernel and job.kernel not in target.kernels:
-        raise UsageError(f"{target.name} has no --kernel {job.kernel}; its choices: "
-                         f"{', '.join(target.kernels) or 'none'}")
-    for path in [*job.add, *filter(None, [job.dtb])]:
-        if not (path.is_file() or path.is_dir()):
-            raise UsageError(f"{path}: no such file or folder")
-    if size_in_megabytes(job.add) > _MOST_MEGABYTES:
-        raise UsageError(f"--add takes {_MOST_MEGABYTES} MB at most, as the guest keeps all in RAM")
-    for option, names in (("--add", [_name(path) for path in job.add]),
-                          ("--get", [PurePosixPath(name).name for name in job.get])):
-        for name in names:
-            if name in ("", ".."):
-                raise UsageError(f"{option} needs a path that ends in a name")
-            if names.count(name) > 1:
-                raise UsageError(f"{option}: two files would both be called {name}; rename one")
-
-
 def boot(target: Target, job: Job, stdout: BinaryIO, stderr: BinaryIO,
          folder: Path = Path()) -> Outcome:
     """Passes the command's output on as it comes, and puts the files of job.get in folder."""
-    check(target, job)
+    target.check(job)
     machine = target.machine(job)
     with tempfile.TemporaryDirectory(prefix="pmuctl-vm-") as name:
         scratch = Path(name)
@@ -105,8 +72,8 @@ def boot(target: Target, job: Job, stdout: BinaryIO, stderr: BinaryIO,
             path.write_bytes(b"")
         _initramfs(target, job, machine).write(scratch / "initramfs")
         with channel.open("rb") as frames:
-            receiver = _Receiver(frames, stdout, stderr, job.get, folder)
-            problem = _supervise([*qemu_command(job, machine), "-initrd", scratch / "initramfs",
+            receiver = relay.Receiver(frames, stdout, stderr, job.get, folder)
+            problem = _supervise([*_qemu_command(job, machine), "-initrd", scratch / "initramfs",
                                   "-chardev", _file_chardev("channel", channel),
                                   "-chardev", _file_chardev("console", console),
                                   "-serial", "chardev:console"], receiver, job.timeout)
@@ -123,17 +90,21 @@ def boot(target: Target, job: Job, stdout: BinaryIO, stderr: BinaryIO,
 
 def device_tree(target: Target, job: Job, path: Path) -> None:
     """Writes the device tree that QEMU makes for this job's machine."""
-    check(target, job)
-    run(*qemu_command(job, target.machine(job)), "-chardev", "null,id=channel",
+    if not target.has_device_tree:
+        raise UsageError(f"{target.name} has no device tree")
+    target.check(job)
+    run(*_qemu_command(job, target.machine(job)), "-chardev", "null,id=channel",
         "-machine", f"dumpdtb={_escaped(path)}")
 
 
-def qemu_command(job: Job, machine: Machine) -> list[Word]:
-    built_in = [] if machine.module else job.module_args
+def _qemu_command(job: Job, machine: Machine) -> list[Word]:
+    built_in = [] if machine.module else job.driver_parameters()
     arguments = [*machine.kernel_args, "loglevel=5", "panic=-1", "oops=panic", *job.append,
-                 *[f"{Path(product.MODULE).stem}.{word}" for word in " ".join(built_in).split()]]
+                 *[f"{Path(product.MODULE).stem}.{word}" for word in built_in]]
     command: list[Word] = [*machine.qemu, "-display", "none", "-monitor", "none", "-nic", "none",
                            "-no-reboot", "-no-user-config", "-seed", "1", "-smp", str(job.smp),
+                           "-device", "virtio-serial-device,max_ports=2",
+                           "-device", "virtserialport,chardev=channel",
                            "-kernel", machine.kernel, "-append", " ".join(arguments)]
     if (shift := _icount_shift(job, machine)) is not None:
         command += ["-icount", f"shift={shift},sleep=off", "-rtc", "clock=vm,base=2020-01-02"]
@@ -150,10 +121,6 @@ def _icount_shift(job: Job, machine: Machine) -> int | None:
     return None if job.icount == "off" else int(job.icount)
 
 
-def _name(path: Path) -> str:
-    return Path(os.path.abspath(path)).name
-
-
 def _escaped(path: Path) -> str:
     return str(path).replace(",", ",,")
 
@@ -164,13 +131,13 @@ def _file_chardev(name: str, path: Path) -> str:
 
 
 def _initramfs(target: Target, job: Job, machine: Machine) -> Initramfs:
-    files = {**machine.files, "/sbin/relay": compile_c(target, [Path(__file__).parent / "relay.c"]),
-             **{f"{WORK}/{_name(path)}": path for path in job.add}}
+    files = {**machine.files, "/sbin/relay": compile_c(target, [relay.SOURCE]),
+             **{f"{WORK}/{name}": path for name, path in zip(job.added_names(), job.add)}}
     steps = list(machine.prepare)
     if machine.module:
         files[MODULE_PATH] = machine.module
         if not job.no_load:
-            steps.append(shlex.join(["insmod", MODULE_PATH, *" ".join(job.module_args).split()]))
+            steps.append(shlex.join(["insmod", MODULE_PATH, *job.driver_parameters()]))
     if _icount_shift(job, machine) is not None:
         steps.append("sleep 3")  # lets the kernel finish its boot-time work; idling is free
 
@@ -185,60 +152,19 @@ def _initramfs(target: Target, job: Job, machine: Machine) -> Initramfs:
     archive.add_bytes("/etc/passwd", b"root:x:0:0::/root:/bin/sh\n"
                                      b"nobody:x:65534:65534::/:/bin/sh\n")
     archive.add_bytes("/etc/group", b"root:x:0:\nnogroup:x:65534:\n")
-    relay = shlex.join([machine.channel, str(len(job.get)), *job.get, *_program(job)])
+    arguments = shlex.join([str(len(job.get)), *job.get, *_program(job)])
     archive.add_bytes("/init", os.fsencode(_INIT.format(work=WORK, steps="\n".join(steps),
-                                                        failed=_SET_UP_FAILED, relay=relay)))
+                                                        failed=_SET_UP_FAILED, relay=arguments)))
     return archive
 
 
 def _program(job: Job) -> list[str]:
     """The command, in which an added file may go by its bare name."""
     program, *arguments = job.command
-    return [f"./{program}" if program in map(_name, job.add) else program, *arguments]
+    return [f"./{program}" if program in job.added_names() else program, *arguments]
 
 
-class _Receiver:
-    """Takes apart the frames of relay.c."""
-
-    def __init__(self, frames: BinaryIO, stdout: BinaryIO, stderr: BinaryIO,
-                 wanted: Sequence[str], folder: Path) -> None:
-        self.status: int | None = None
-        self.missing: list[str] = []
-        self._frames, self._folder = frames, folder
-        self._streams = {b"o": stdout, b"e": stderr}
-        self._wanted = list(wanted)
-        self._file = bytearray()
-
-    def drain(self) -> None:
-        while True:
-            start = self._frames.tell()
-            header = self._frames.read(_FRAME.size)
-            if len(header) == _FRAME.size:
-                kind, size = _FRAME.unpack(header)
-                if len(data := self._frames.read(size)) == size:
-                    self._take(kind, data)
-                    continue
-            self._frames.seek(start)
-            return
-
-    def _take(self, kind: bytes, data: bytes) -> None:
-        if kind in self._streams:
-            self._streams[kind].write(data)
-            self._streams[kind].flush()
-        elif kind == b"d":
-            self._file += data
-        elif kind == b"f":
-            name = self._wanted.pop(0)
-            if data:
-                self.missing.append(f"cannot get {name} from the guest: {data.decode()}")
-            else:
-                (self._folder / PurePosixPath(name).name).write_bytes(self._file)
-            self._file.clear()
-        elif kind == b"x":
-            self.status = data[0]
-
-
-def _supervise(command: list[Word], receiver: _Receiver, timeout: float) -> str | None:
+def _supervise(command: list[Word], receiver: relay.Receiver, timeout: float) -> str | None:
     """Runs QEMU to its end; returns what went wrong, if anything."""
     deadline = time.monotonic() + timeout
     with tempfile.TemporaryFile("w+", errors="replace") as messages:

@@ -2,6 +2,7 @@
 """Runs programs on the host and installs its packages."""
 import functools
 import os
+import re
 import shlex
 import subprocess
 import sys
@@ -9,17 +10,23 @@ from collections.abc import Mapping
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
-JOBS = f"-j{len(os.sched_getaffinity(0))}"
+CPUS = len(os.sched_getaffinity(0))
+JOBS = f"-j{CPUS}"
 
 # What a surrounding make or the user's shell sets for the host's compiler breaks cross builds.
-_HOST_BUILD_SETTINGS = {"MAKEFLAGS", "MFLAGS", "MAKELEVEL", "CC", "CFLAGS", "CPPFLAGS", "LDFLAGS",
-                        "BUILD", "SMALL", "ARCH", "CROSS_COMPILE", "KBUILD_OUTPUT"}
+_HOST_BUILD_SETTINGS = set("""MAKEFLAGS MFLAGS MAKELEVEL CC CXX AR LD CFLAGS CXXFLAGS CPPFLAGS
+    LDFLAGS LDLIBS CPATH C_INCLUDE_PATH LIBRARY_PATH DESTDIR BUILD SMALL SHARED ARCH CROSS_COMPILE
+    LLVM KBUILD_OUTPUT KCFLAGS KCONFIG_CONFIG""".split())
 
 Word = str | Path
 
 
 class RigError(Exception):
     """A failure whose message is all that the user needs."""
+
+
+class UsageError(RigError):
+    """The request itself is wrong."""
 
 
 def say(message: str) -> None:
@@ -39,6 +46,12 @@ def run(*command: Word, cwd: Path | None = None, env: Mapping[str, str] | None =
         lines = result.stdout.splitlines()[-20:] + result.stderr.splitlines()[-60:]
         raise RigError("\n".join([f"failed: {shlex.join(map(str, command))}", *lines]))
     return result.stdout + result.stderr if with_errors else result.stdout
+
+
+def files_read_by(*compile_command: Word) -> list[Path]:
+    """The sources of a compiler's command and their headers, but for the system's."""
+    words = re.findall(r"(?:\\.|[^\s\\])+", run(*compile_command, "-MM", cwd=ROOT))
+    return [ROOT / re.sub(r"\\(.)", r"\1", word) for word in words if not word.endswith(".o:")]
 
 
 @functools.cache

@@ -13,8 +13,19 @@ from .host import JOBS, ROOT, RigError, install, run
 
 CONFIGS = Path(__file__).parent / "configs"
 
+_ADD_TO_KERNEL = ROOT / "scripts/add-to-kernel"
+_MAKE_STARTED = "make-started"
 _REPEATABLE = {"KBUILD_BUILD_USER": "pmuctl", "KBUILD_BUILD_HOST": "rig",
                "KBUILD_BUILD_VERSION": "1", "KBUILD_BUILD_TIMESTAMP": "2020-01-01"}
+
+
+def replace_driver(tree: Path, driver: Path) -> None:
+    """Leaves no source of an earlier driver, which could stand in for one that is now missing."""
+    for folder in ("drivers/pmu", "include/pmu"):
+        for file in list((tree / folder).rglob("*.[ch]")):
+            if not (driver / file.relative_to(tree)).exists():
+                file.unlink()
+    run(_ADD_TO_KERNEL, tree, env={"DRIVER_SOURCE": str(driver)})
 
 
 @dataclass(frozen=True)
@@ -28,10 +39,15 @@ class Kernel:
     patches: Sequence[Path] = ()
     driver_options: Sequence[str] = ("CONFIG_PMUCTL_PMU=y",)
 
+    @property
+    def modular(self) -> bool:
+        return "CONFIG_PMUCTL_PMU=m" in self.driver_options
+
     def build(self) -> Path:
         """Returns the image, with the checkout's driver. vmlinux and any module lie beside it."""
         driver = product.driver_source()
-        inputs = [*self._tree_inputs(), *self.patches, driver, *self.driver_options]
+        inputs = [*self._tree_inputs(), *self.patches, driver, *self.driver_options,
+                  _ADD_TO_KERNEL, Path(__file__)]
         folder = cache.entry(f"kernel-{self.name}", inputs, lambda out: self._link(driver, out),
                              keep=10)
         return folder / Path(self.image).name
@@ -39,12 +55,12 @@ class Kernel:
     def build_module(self, source: Path) -> Path:
         """Builds a folder with a Kbuild file for this kernel."""
         with self._tree_to_change() as tree:
-            self._make(tree, "modules_prepare")
+            self._make_undoably(tree, "modules_prepare")
             return product.module(self.name, source, tree, *self._variables(),
                                   "KBUILD_MODPOST_WARN=1")
 
-    def tree(self) -> Path:
-        """The configured tree with all but the driver compiled. Others share it: only read."""
+    def _tree(self) -> Path:
+        """The configured tree with all but the driver compiled."""
         return cache.entry(f"kernel-{self.name}-objects", self._tree_inputs(), self._compile)
 
     def _variables(self) -> list[str]:
@@ -79,9 +95,18 @@ class Kernel:
     @contextlib.contextmanager
     def _tree_to_change(self) -> Iterator[Path]:
         install("kernel")
-        tree = self.tree()
+        tree = self._tree()
         with cache.locked(tree.parent / "lock", waiting_for=f"kernel-{self.name}"):
+            started = tree.parent / _MAKE_STARTED
+            if started.exists():  # the last make broke off: what it wrote may be cut short
+                run("find", tree, "-type", "f", "-newer", started, "-delete")
+                started.unlink()
             yield tree
+
+    def _make_undoably(self, tree: Path, *goals: str) -> None:
+        (tree.parent / _MAKE_STARTED).touch()
+        self._make(tree, *goals)
+        (tree.parent / _MAKE_STARTED).unlink()
 
     def _patch(self, tree: Path) -> None:
         """Leaves exactly our patches applied, and touches only the files that this changes."""
@@ -96,25 +121,18 @@ class Kernel:
         with tempfile.TemporaryDirectory() as scratch:
             shutil.copytree(originals, scratch, dirs_exist_ok=True)
             for patch in self.patches:
-                run("patch", "-p1", "--batch", "--no-backup-if-mismatch", "-i", patch,
+                run("patch", "-p1", "--batch", "--forward", "--no-backup-if-mismatch", "-i", patch,
                     cwd=Path(scratch))
             for file in Path(scratch).rglob("*"):
                 if file.is_file():
                     run("install", "-CD", "-m644", file, tree / file.relative_to(scratch))
 
     def _link(self, driver: Path, out: Path) -> None:
-        modular = "CONFIG_PMUCTL_PMU=m" in self.driver_options
         with self._tree_to_change() as tree:
-            started = tree.parent / "link-started"
-            if started.exists():  # the last link broke off: what it wrote may be cut short
-                run("find", tree, "-type", "f", "-newer", started, "-delete")
-                started.unlink()
             self._patch(tree)
-            run(ROOT / "scripts/add-to-kernel", tree, env={"DRIVER_SOURCE": str(driver)})
+            replace_driver(tree, driver)
             self._configure(tree, [*self._options(), *self.driver_options])
-            started.touch()
-            self._make(tree, Path(self.image).name, *["modules"] * modular)
-            started.unlink()
+            self._make_undoably(tree, Path(self.image).name, *["modules"] * self.modular)
             results = [self.image, "vmlinux", "System.map", ".config"]
-            for name in results + [f"drivers/pmu/{product.MODULE}"] * modular:
+            for name in results + [f"drivers/pmu/{product.MODULE}"] * self.modular:
                 shutil.copy(tree / name, out)

@@ -1,7 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """Runs the linters and type checkers on the whole project, or on the files and folders given."""
 import argparse
-import os
 import re
 import shutil
 import subprocess
@@ -12,8 +11,7 @@ from functools import partial
 from pathlib import Path
 
 from . import cache, cli, debian, product
-from .host import ROOT, RigError, Word, install, run
-from .target import UsageError
+from .host import CPUS, ROOT, RigError, UsageError, Word, files_read_by, install, run
 from .targets import TARGETS
 
 # A layer may include its own headers and those of the layers after it.
@@ -37,6 +35,11 @@ _CHECKPATCH_IGNORED_OUTSIDE_KERNEL = [
     "LINE_SPACING", "INLINE", "FUNCTION_ARGUMENTS", "EMBEDDED_FUNCTION_NAME",
 ]
 
+_LANGUAGES = {".c": "c", ".h": "c", ".cpp": "c++", ".hpp": "c++", ".py": "python", ".sh": "shell",
+              ".bash": "shell"}
+# Out of tree the unit tests are not built unless asked for, and have no KUnit to link with.
+_DRIVER_CHECKS = "W=1 C=1 CONFIG_PMUCTL_PMU_KUNIT_TEST=y KBUILD_MODPOST_WARN=1"
+
 Check = Callable[[], str]  # returns its findings
 
 
@@ -48,20 +51,16 @@ def _findings(*command: Word) -> str:
 
 
 def _project_files() -> list[Path]:
-    if (ROOT / ".git").exists():
-        names = run("git", "ls-files", "-z", "-co", "--exclude-standard", cwd=ROOT)
-    else:
-        names = run("find", ".", "-path", "./build", "-prune", "-o", "-print0", cwd=ROOT)
-    return [Path(name) for name in names.split("\0") if (ROOT / name).is_file()]
+    tops = [top for top in ROOT.iterdir() if top.name not in (".git", "build")]
+    return [path.relative_to(ROOT) for top in tops for path in [top, *top.rglob("*")]
+            if path.is_file()]
 
 
 def _language(path: Path) -> str:
     if path.suffix:
-        return {".c": "c", ".h": "c", ".py": "python", ".sh": "shell",
-                ".bash": "shell"}.get(path.suffix, "")
-    first = (ROOT / path).read_bytes().partition(b"\n")[0]
-    return "" if not first.startswith(b"#!") else "python" if b"python" in first else \
-        "shell" if first.endswith(b"sh") else ""
+        return _LANGUAGES.get(path.suffix, "")
+    found = re.match(rb"#!.*(python|sh\b)", (ROOT / path).read_bytes())
+    return {b"python": "python", b"sh": "shell"}[found[1]] if found else ""
 
 
 def upward_includes(path: Path, text: str) -> str:
@@ -92,9 +91,8 @@ def _clang_tidy(path: Path, flags: list[str]) -> str:
         if findings := _findings("clang-tidy", "--quiet", path, "--", *flags):
             raise RigError(findings)
     try:
-        names = run("cc", "-MM", *flags, path, cwd=ROOT).replace("\\", "").split()[1:]
-        cache.entry("clang-tidy", [*flags, *[ROOT / name for name in [".clang-tidy", *names]]],
-                    check, keep=500, announce=False)
+        sources = [ROOT / ".clang-tidy", *files_read_by("cc", *flags, path)]
+        cache.entry("clang-tidy", [*flags, *sources], check, keep=500, announce=False)
     except RigError as error:
         return "".join(re.findall(r"^\S+ error: .*\n", str(error), re.M)) or f"{error}\n"
     return ""
@@ -104,7 +102,7 @@ def _driver(target: str) -> str:
     """Compiles the driver with the kernel's extra warnings and sparse."""
     with tempfile.TemporaryDirectory() as scratch:
         source = Path(shutil.copytree(product.driver_source(), Path(scratch) / "driver"))
-        (source / product.MAKE_ARGUMENTS).write_text("W=1 C=1")
+        (source / product.MAKE_ARGUMENTS).write_text(_DRIVER_CHECKS)
         module = TARGETS[target].build_module(source)
     # Any warning fails, unless it is about the kernel's own headers.
     return "".join(f"{line}\n" for line in re.findall(
@@ -116,12 +114,11 @@ def _c_checks(files: list[Path]) -> Iterator[Check]:
     kernel = [path for path in files if path.parts[0] == "drivers"]
     others = [path for path in files if path not in kernel]
     cli_files = [path for path in files if path.parts[0] == "cli"]
-    yield partial(_clang_format, files)
     yield lambda: "".join(upward_includes(path, (ROOT / path).read_text()) for path in cli_files)
     if kernel:
         yield partial(_checkpatch, kernel, _CHECKPATCH_IGNORED)
-        for target in {"arm64", "godson2e"} & set(TARGETS):
-            yield partial(_driver, target)
+        yield partial(_driver, "arm64")
+        yield partial(_driver, "godson2e")
     if others:
         yield partial(_checkpatch, others, _CHECKPATCH_IGNORED + _CHECKPATCH_IGNORED_OUTSIDE_KERNEL)
     if sources := [path for path in cli_files if path.suffix == ".c"]:
@@ -140,6 +137,8 @@ def _checks(files: list[Path]) -> Iterator[Check]:
         yield partial(_findings, "/usr/bin/python3", "-m", "flake8", *python)
         if typed := [path for path in python if path.parts[0] == "scripts"]:
             yield partial(_findings, "/usr/bin/python3", "-m", "mypy", *typed)
+    if formatted := by_language.get("c", []) + by_language.get("c++", []):
+        yield partial(_clang_format, formatted)
     if c_files := by_language.get("c"):
         yield from _c_checks(c_files)
 
@@ -156,7 +155,7 @@ def _main() -> int:
             raise UsageError(f"{path} is no file or folder of the project")
         files += found
     status = 0
-    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+    with ThreadPoolExecutor(CPUS) as pool:
         for future in [pool.submit(check) for check in _checks(sorted(set(files)))]:
             findings = future.result()
             print(findings, end="", flush=True)

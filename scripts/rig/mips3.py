@@ -7,21 +7,19 @@ Debian's compiler with musl and a libgcc that are rebuilt from source, and link 
 import os
 import shlex
 import shutil
-import sys
 import tempfile
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from . import cache, cli, debian
-from .host import JOBS, Word, install, run
-from .target import UsageError
+from . import cache, debian
+from .host import CPUS, JOBS, Word, install, run
 
 CROSS_COMPILE = "mips64el-linux-gnuabi64-"
+ABI_FLAGS = {"n64": ["-mabi=64"], "o32": ["-mabi=32", "-mfp32"]}
 
 _KERNEL_HEADERS = Path("/usr/mips64el-linux-gnuabi64/include")
 _FLAGS = ["-march=mips3", "-Wa,-mno-fix-loongson3-llsc", "-fno-pie", "-static", "-Wl,--build-id"]
-_ABI_FLAGS = {"n64": ["-mabi=64"], "o32": ["-mabi=32", "-mfp32"]}
 _MUSL_TARGETS = {"n64": "mips64el-linux-musl", "o32": "mipsel-linux-musl"}
 
 # -g1 gives .debug_frame, the only way to unwind through a library on MIPS.
@@ -29,6 +27,8 @@ _LIBRARY_FLAGS = ["-O2", "-g1"]
 
 _LIBGCC_FILES = ["libgcc/soft-fp", "libgcc/libgcc2.[ch]", "libgcc/gbl-ctors.h",
                  "libgcc/config/mips", "include/longlong.h", "gcc/tsystem.h"]
+# libgcc includes these, and needs nothing from them.
+_EMPTY_HEADERS = ["tconfig.h", "coretypes.h", "tm.h", "libgcc_tm.h", "filenames.h"]
 # Sections of libgcc2.c. "si" is a word and "di" two, so with n64 they make the di and ti helpers.
 _LIBGCC2 = """muldi3 negdi2 lshrdi3 ashldi3 ashrdi3 cmpdi2 ucmpdi2 divdi3 moddi3 divmoddi4 udivdi3
     umoddi3 udivmoddi4 absvsi2 absvdi2 addvsi3 addvdi3 subvsi3 subvdi3 mulvsi3 mulvdi3 negvsi2
@@ -45,9 +45,8 @@ _SOFT_FLOAT = """addtf3 subtf3 multf3 divtf3 negtf2 eqtf2 getf2 letf2 unordtf2 e
 def compiler(abi: str = "n64") -> Path:
     """A program to use as CC, for the ABI n64 or o32."""
     install("kernel", "godson2e")
-    inputs = [debian.codename(), *_FLAGS, *_ABI_FLAGS[abi], *_LIBRARY_FLAGS, *_LIBGCC2,
-              *_SOFT_FLOAT]
-    return cache.entry(f"mips3-{abi}", inputs, lambda root: _build(root, abi)) / "cc"
+    return cache.entry(f"mips3-{abi}", [debian.codename(), Path(__file__)],
+                       lambda root: _build(root, abi)) / "cc"
 
 
 def write_compiler(path: Path, command: Sequence[Word]) -> None:
@@ -62,12 +61,12 @@ def build_library(library: Path, command: Sequence[Word],
         def compile_object(name: str) -> str:
             run(*command, *_LIBRARY_FLAGS, *objects[name], "-c", "-o", f"{scratch}/{name}.o")
             return f"{scratch}/{name}.o"
-        with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+        with ThreadPoolExecutor(CPUS) as pool:
             run(f"{CROSS_COMPILE}ar", "rcs", library, *pool.map(compile_object, objects))
 
 
 def _build(root: Path, abi: str) -> None:
-    gcc = [f"{CROSS_COMPILE}gcc", *_FLAGS, *_ABI_FLAGS[abi]]
+    gcc = [f"{CROSS_COMPILE}gcc", *_FLAGS, *ABI_FLAGS[abi]]
     with tempfile.TemporaryDirectory(dir=root) as scratch:
         run(debian.source("musl") / "configure", f"--prefix={root}", "--disable-shared",
             "--disable-wrapper", f"--target={_MUSL_TARGETS[abi]}", f"CC={shlex.join(gcc)}",
@@ -89,7 +88,8 @@ def _build(root: Path, abi: str) -> None:
 
 
 def _build_libgcc(root: Path, abi: str) -> None:
-    source = cache.entry("libgcc-source", [debian.codename(), *_LIBGCC_FILES], _fetch_libgcc)
+    source = cache.entry("libgcc-source", [debian.codename(), *_LIBGCC_FILES, *_EMPTY_HEADERS],
+                         _fetch_libgcc)
     objects: dict[str, Sequence[Word]] = {
         name: [f"-DL_{name}", source / "libgcc/libgcc2.c"] for name in _LIBGCC2}
     if abi == "n64":
@@ -106,21 +106,5 @@ def _fetch_libgcc(folder: Path) -> None:
         next(folder.glob("usr/src/*/gcc-*.tar.xz")), *(f"*/{name}" for name in _LIBGCC_FILES),
         cwd=folder)
     shutil.rmtree(folder / "usr")
-    for unneeded in ("tconfig.h", "coretypes.h", "tm.h", "libgcc_tm.h", "filenames.h"):
-        (folder / unneeded).touch()
-
-
-def _main() -> int:
-    arguments = sys.argv[1:]
-    chosen = [word for word in arguments if word.startswith("-mabi=")] or ["-mabi=64"]
-    abi = next((name for name, flags in _ABI_FLAGS.items() if chosen[-1] in flags), None)
-    if not abi:
-        raise UsageError(f"there is no C library for {chosen[-1]}; use -mabi=64 or -mabi=32")
-    if "-shared" in arguments:
-        raise UsageError("-shared: the C library is static, so only programs can be linked")
-    cc = str(compiler(abi))
-    os.execv(cc, [cc, *arguments])
-
-
-if __name__ == "__main__":
-    cli.main("godson2e-cc", _main)
+    for name in _EMPTY_HEADERS:
+        (folder / name).touch()

@@ -57,7 +57,7 @@ def compiler_with_libelf() -> Path:
                             [root / "cc", "-DHAVE_CONFIG_H", f"-I{root}/private",
                              f"-I{elfutils}/libelf", f"-I{elfutils}/lib"],
                             {source.stem: [source] for source in sorted(sources)})
-    return cache.entry("mips3-libelf", [str(cc), _LIBELF_CONFIG, *_ZLIB], build) / "cc"
+    return cache.entry("mips3-libelf", [str(cc), Path(__file__)], build) / "cc"
 
 
 def busybox() -> Path:
@@ -79,8 +79,7 @@ def busybox() -> Path:
         run(*make, "busybox")
         shutil.move(tree / "busybox", out)
         shutil.rmtree(tree)
-    inputs = [str(cc), *_BUSYBOX_UNUSED, *_BUSYBOX_KEPT]
-    return cache.entry("mips3-busybox", inputs, build) / "busybox"
+    return cache.entry("mips3-busybox", [str(cc), Path(__file__)], build) / "busybox"
 
 
 def perf() -> Path:
@@ -95,7 +94,7 @@ def perf() -> Path:
             *_PERF_OPTIONS, objects / "perf", env={"PYTHONDONTWRITEBYTECODE": "1"})
         run(f"{CROSS_COMPILE}strip", "-o", out / "perf", objects / "perf")
         shutil.rmtree(objects)
-    return cache.entry("mips3-perf", [str(cc), *_PERF_OPTIONS], build) / "perf"
+    return cache.entry("mips3-perf", [str(cc), Path(__file__)], build) / "perf"
 
 
 def pmuctl() -> Path:

@@ -30,13 +30,15 @@ def module(name: str, source: Path, headers: Path, *variables: str) -> Path:
     What the build printed lies beside the module, as "messages".
     """
     def build(out: Path) -> None:
+        install("kernel")
         names = sorted(str(file.relative_to(source)) for file in source.rglob("*")
                        if file.is_file())
         objects = cache.entry(f"module-{name}-objects", [str(headers), *variables, *names],
                               lambda _: None, keep=4, announce=False)
         with cache.locked(objects / "lock", waiting_for=f"module-{name}"):
             _update_module(source, names, objects, out, ["-C", headers, *variables])
-    folder = cache.entry(f"module-{name}", [source, str(headers), *variables], build, keep=16)
+    folder = cache.entry(f"module-{name}", [source, str(headers), *variables, Path(__file__)],
+                         build, keep=16)
     return next(folder.glob("*.ko"))
 
 

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * The guest's process 1: relay CHANNEL COUNT [FILE]... CMD [ARG]...
+ * The guest's process 1: relay COUNT [FILE]... CMD [ARG]...
  *
  * Runs CMD and sends its output, then COUNT files, then its status to the host, and ends the
- * machine. A frame is a kind, a 32-bit little-endian length and that many bytes; see guest.py.
+ * machine. A frame is a kind, a 32-bit little-endian length and that many bytes; see relay.py.
  */
 #define _GNU_SOURCE
 #include <err.h>
@@ -18,9 +18,9 @@
 #include <sys/mman.h>
 #include <sys/reboot.h>
 #include <sys/wait.h>
-#include <termios.h>
 #include <unistd.h>
 
+#define CHANNEL		 "/dev/vport0p1"
 #define HEADER_SIZE	 5
 #define CHUNK_SIZE	 32000
 #define POLL_NANOSECONDS 50000000
@@ -29,24 +29,20 @@ enum kind {
 	KIND_STDOUT = 'o',
 	KIND_STDERR = 'e',
 	KIND_FILE_DATA = 'd',
+	KIND_FILE_IS_PROGRAM = 'p',
 	KIND_FILE_END = 'f', /* empty, or why the file could not be read */
 	KIND_STATUS = 'x',
 };
 
-static int channel_open(const char *path)
+static int channel_open(void)
 {
-	struct termios settings;
 	int channel;
 
 	/* A virtio port appears a moment after its driver has loaded. */
-	for (int tries = 0; (channel = open(path, O_WRONLY | O_NOCTTY | O_CLOEXEC)) < 0; tries++) {
+	for (int tries = 0; (channel = open(CHANNEL, O_WRONLY | O_CLOEXEC)) < 0; tries++) {
 		if (tries == 5000)
-			err(1, "%s", path);
+			err(1, CHANNEL);
 		usleep(2000);
-	}
-	if (!tcgetattr(channel, &settings)) {
-		cfmakeraw(&settings);
-		tcsetattr(channel, TCSANOW, &settings);
 	}
 	return channel;
 }
@@ -97,6 +93,8 @@ static void forward_file(int channel, const char *path)
 	while (size > 0)
 		size = forward_chunk(channel, KIND_FILE_DATA, file);
 	problem = size ? strerror(errno) : "";
+	if (!access(path, X_OK))
+		channel_send(channel, KIND_FILE_IS_PROGRAM, "", 0);
 	channel_send(channel, KIND_FILE_END, problem, strlen(problem));
 	if (file >= 0)
 		close(file);
@@ -170,17 +168,16 @@ static int run(int channel, char **argv)
 
 int main(int argc, char **argv)
 {
-	int count = argc > 3 ? (int)strtol(argv[2], NULL, 10) : 0;
+	int count = argc > 2 ? (int)strtol(argv[1], NULL, 10) : 0;
 	unsigned char status;
 	int channel;
 
-	if (argc <= 3 + count)
-		errx(2, "usage: relay CHANNEL COUNT [FILE]... CMD [ARG]...");
-	channel = channel_open(argv[1]);
-	status = run(channel, argv + 3 + count);
+	if (argc <= 2 + count)
+		errx(2, "usage: relay COUNT [FILE]... CMD [ARG]...");
+	channel = channel_open();
+	status = run(channel, argv + 2 + count);
 	for (int i = 0; i < count; i++)
-		forward_file(channel, argv[3 + i]);
+		forward_file(channel, argv[2 + i]);
 	channel_send(channel, KIND_STATUS, &status, 1);
-	tcdrain(channel);
 	return reboot(RB_AUTOBOOT);
 }

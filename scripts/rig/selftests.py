@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """Makes a bundle of static driver selftests to copy to a real board."""
 import argparse
+import os
 import shlex
 import shutil
 import tarfile
@@ -8,7 +9,7 @@ import tempfile
 from pathlib import Path
 
 from . import cache, cli, debian
-from .host import JOBS, ROOT, RigError, run
+from .host import JOBS, ROOT, RigError, install, run
 from .target import Target
 from .targets import TARGETS
 
@@ -21,13 +22,16 @@ def programs(target: Target, sources: Path = SOURCES) -> Path:
     compiler = shlex.join(target.cc())
 
     def build(out: Path) -> None:
+        install("kernel")
         folder = out / sources.name
-        run("make", "-s", JOBS, "-C", SOURCES, f"FROM={sources}", f"O={folder}", f"CC={compiler}",
-            f"KERNEL_SOURCE={debian.linux_source()}", f"CFLAGS=-O2 -ffile-prefix-map={sources}/=")
+        relative = os.path.relpath(sources, SOURCES)  # make cannot take a path with spaces
+        run("make", "-s", JOBS, "-C", SOURCES, f"FROM={relative}", f"O={folder}", f"CC={compiler}",
+            f"KERNEL_SOURCE={debian.linux_source()}", f"CFLAGS=-O2 -ffile-prefix-map={relative}/=")
         shutil.rmtree(folder / "lib")
-    inputs = [SOURCES / "Makefile", SOURCES / "lib", *sorted(sources.glob("*.[ch]"))]
-    return cache.entry("selftests", [compiler, sources.name, *inputs], build,
-                       keep=16) / sources.name
+    files = sorted(sources.glob("*.[ch]"))
+    inputs: list[cache.Input] = [compiler, sources.name, Path(__file__), SOURCES / "Makefile",
+                                 SOURCES / "lib", *files, *[file.name for file in files]]
+    return cache.entry("selftests", inputs, build, keep=16) / sources.name
 
 
 def bundle(target: Target, path: Path) -> None:

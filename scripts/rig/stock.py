@@ -1,6 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """Debian's own arm64 kernels, with headers that build modules on a host of any architecture."""
-import re
 import shutil
 from dataclasses import dataclass
 from pathlib import Path
@@ -28,11 +27,13 @@ class StockKernel:
         return [path for name in _CHANNEL_MODULES for path in self._root().glob(f"{name}.ko")]
 
     def _root(self) -> Path:
-        return cache.entry(f"stock-{self.version}", [debian.codename(), self.flavour], self._fetch)
+        return cache.entry(f"stock-{self.version}", [debian.codename(), Path(__file__)],
+                           self._fetch)
 
     def _fetch(self, root: Path) -> None:
         archive = debian.Archive("arm64")
-        image = archive.depends(f"linux-image-{self.flavour}")[0]
+        image = next(name for name in archive.depends(f"linux-image-{self.flavour}")
+                     if name.startswith("linux-image-"))
         archive.unpack([image], root, only=["./boot/*", "*/virtio*.ko*"])
         for name in _CHANNEL_MODULES:
             for path in list(root.rglob(f"{name}.ko*")):
@@ -41,21 +42,20 @@ class StockKernel:
                     run("xz", "-d", moved)
         for folder in ("lib", "usr"):
             shutil.rmtree(root / folder, ignore_errors=True)
-        unpack_headers(image.replace("image", "headers"), root)
+        _unpack_headers(image.replace("image", "headers"), root)
 
 
-def unpack_headers(package: str, root: Path, suite: str = "") -> Path:
-    """Unpacks an arm64 linux-headers package so that it works where it lies; returns KDIR."""
-    archive = debian.Archive("arm64", suite)
+def _unpack_headers(package: str, root: Path) -> None:
+    """Unpacks an arm64 linux-headers package so that it works where it lies."""
+    archive = debian.Archive("arm64")
     needed = archive.depends(package)
     archive.unpack([package, *[name for name in needed if name.endswith("-common")]], root)
-    debian.Archive(debian.host_arch(), suite).unpack(
+    debian.Archive(debian.host_arch()).unpack(
         [name for name in needed if name.startswith("linux-kbuild")], root)
     headers = root / "usr/src" / package
     makefile = headers / "Makefile"
-    makefile.write_text(re.sub(r"(?<= )/usr/src", f"{root}/usr/src", makefile.read_text()))
+    makefile.write_text(makefile.read_text().replace(" /usr/src", f" {root}/usr/src"))
     (headers / "vmlinux").unlink(missing_ok=True)  # else BTF generation wants pahole
-    return headers
 
 
 LINUX_6_12 = StockKernel("6.12", "6.12-arm64")

@@ -76,6 +76,8 @@ def _main() -> int:
     target, dump = TARGETS[settings.pop("target")], settings.pop("dump_dtb", None)
     job = Job(command=words[split + 1:], **settings)
     if dump:
+        if job.command:
+            parser.error("--dump-dtb runs no command; boot with the tree through --dtb")
         guest.device_tree(target, job, dump)
         return 0
     if not job.command:

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from . import debian
-from .guest import compile_c
+from .cross import compile_c
 from .target import Target
 
 _FILES = "bzip2 blocksort bzlib compress crctable decompress huffman randtable".split()

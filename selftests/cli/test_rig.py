@@ -1,14 +1,17 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """The parts of the rig that need no guest."""
+import fcntl
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
-from rig import bench, lint, timing
-from rig.host import ROOT, RigError
+from rig import bench, cache, cross, debian, kernel, lint, product, timing
+from rig.host import ROOT, RigError, run
 
 BUILD = """
 import os, sys, time
@@ -60,6 +63,70 @@ def test_old_entries_go_unless_they_are_in_use(start_build):
     finish(user)
 
 
+@pytest.fixture
+def own_cache(tmp_path, monkeypatch):
+    monkeypatch.setattr(cache, "CACHE", tmp_path / "cache")
+
+
+def test_a_build_whose_source_is_edited_meanwhile_is_not_kept(own_cache, tmp_path):
+    source = tmp_path / "source"
+
+    def copy(out):
+        shutil.copy(source, out)
+
+    def edit_and_copy(out):
+        source.write_text("new")
+        copy(out)
+    source.write_text("old")
+    with pytest.raises(RigError, match="changed while it was built"):
+        cache.entry("thing", [source], edit_and_copy)
+    source.write_text("old")
+    assert (cache.entry("thing", [source], copy) / "source").read_text() == "old"
+
+
+def test_the_children_of_an_interrupted_build_keep_its_lock(tmp_path):
+    with pytest.raises(KeyboardInterrupt), cache.locked(tmp_path / "lock"):
+        child = subprocess.Popen(["cat"], stdin=subprocess.PIPE, close_fds=False)
+        raise KeyboardInterrupt
+    with open(tmp_path / "lock", encoding="utf-8") as lock:
+        with child, pytest.raises(BlockingIOError):
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+
+
+def test_a_cached_program_follows_its_headers(own_cache, tmp_path):
+    folder = tmp_path / "Ann's programs"
+    folder.mkdir()
+    (folder / "main.c").write_text('#include "status.h"\nint main(void) { return STATUS; }')
+    for status in (3, 4):
+        (folder / "status.h").write_text(f"#define STATUS {status}")
+        program = cross.compile_c(SimpleNamespace(cc=lambda: ["cc"]), [folder / "main.c"])
+        assert subprocess.run([program], check=False).returncode == status
+
+
+def test_a_cache_that_make_could_not_use_is_refused(tmp_path, monkeypatch):
+    monkeypatch.setattr(cache, "CACHE", tmp_path / "my cache")
+    with pytest.raises(RigError, match="set PMUCTL_CACHE"):
+        debian.Archive("arm64").depends("bash")
+
+
+def test_make_drops_a_source_file_that_is_gone(tmp_path):
+    checkout = tmp_path / "my checkout"
+    for name in ("events", "scripts", "drivers", "include"):
+        shutil.copytree(ROOT / name, checkout / name)
+    (checkout / "events/read me").touch()
+    (checkout / "cli/cmd").mkdir(parents=True)
+    for name in ("Makefile", "cli/rules.mk", "cli/small.ld"):
+        shutil.copy(ROOT / name, checkout / name)
+    (checkout / "cli/cmd/main.c").write_text("int part(void);\nint main(void) { return part(); }")
+    (checkout / "cli/cmd/part.c").write_text("int part(void);\nint part(void) { return 0; }")
+    run("make", cwd=checkout)
+    assert "cc " not in run("make", cwd=checkout)
+    (checkout / "cli/cmd/part.c").unlink()
+    with pytest.raises(RigError, match="undefined reference to `part'"):
+        run("make", cwd=checkout)
+
+
 def test_lint_finds_an_include_that_points_up():
     text = '#include "base/log.h"\n#include "symbols/elf.h"\n#include "view/table.h"\n'
     found = lint.upward_includes(Path("cli/symbols/a.c"), text)
@@ -83,16 +150,30 @@ def test_timing_sees_the_command_s_own_memory_and_its_failure():
         timing.time_commands({"bad": ["sh", "-c", "echo broken >&2; exit 1"]})
 
 
+def write_kernel_tree(folder):
+    for name, text in {"drivers/Kconfig": 'source "drivers/perf/Kconfig"\n\nendmenu\n',
+                       "drivers/Makefile": "obj-y += perf/\n", "kernel/events/core.c": ""}.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(text)
+
+
 def test_add_to_kernel_hooks_in_once_and_refuses_other_folders(tmp_path):
     def add():
         return subprocess.run([ROOT / "scripts/add-to-kernel", tmp_path], capture_output=True,
                               text=True, check=False)
     assert "is not a Linux source tree" in add().stderr
-    for name, text in {"drivers/Kconfig": 'source "drivers/perf/Kconfig"\n\nendmenu\n',
-                       "drivers/Makefile": "obj-y += perf/\n", "kernel/events/core.c": ""}.items():
-        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
-        (tmp_path / name).write_text(text)
+    write_kernel_tree(tmp_path)
     assert [add().returncode for _ in range(2)] == [0, 0]
     assert (tmp_path / "drivers/Kconfig").read_text().count("drivers/pmu/Kconfig") == 1
     assert (tmp_path / "drivers/Makefile").read_text().count("+= pmu/") == 1
     assert (tmp_path / "drivers/pmu/generated/armv8_events.h").exists()
+
+
+def test_a_kept_kernel_tree_loses_the_files_that_the_driver_has_lost(tmp_path):
+    write_kernel_tree(tmp_path)
+    kernel.replace_driver(tmp_path, product.driver_source())
+    for name in ("gone.h", "open.o"):
+        (tmp_path / "drivers/pmu" / name).touch()
+    kernel.replace_driver(tmp_path, product.driver_source())
+    assert [(tmp_path / "drivers/pmu" / name).exists()
+            for name in ("gone.h", "open.o", "Kbuild")] == [False, True, True]

@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """scripts/vm as its users meet it."""
+import os
 import random
 import subprocess
 
@@ -27,11 +28,13 @@ def test_output_files_arguments_and_status_arrive_unchanged(run_vm, tmp_path):
     script = """cat 'my data'; head -c 256 'my data' >&2; cp 'my data' /tmp/copy
                 printf '%s|' "$@" | cat - folder/sub/note >words; yes >/dev/null & exit 42"""
     result = run_vm(TARGET, "--add", "my data", "--add", "folder", "--get", "/tmp/copy",
-                    "--get", "words", "--", "sh", "-c", script, "sh", *words)
+                    "--get", "words", "--get", "/usr/bin/pmuctl", "--",
+                    "sh", "-c", script, "sh", *words)
     assert result.returncode == 42, result.stderr
     assert result.stdout == data
     assert result.stderr.endswith(data[:256])
     assert (tmp_path / "copy").read_bytes() == data
+    assert not os.access(tmp_path / "copy", os.X_OK) and os.access(tmp_path / "pmuctl", os.X_OK)
     assert (tmp_path / "words").read_text() == "|".join([*words, "nested"])
 
 
@@ -99,6 +102,12 @@ def test_machine_options_reach_the_guest(run_vm, tmp_path):
     (["--add", "absent", "--", "true"], "absent: no such file"),
     (["--get", "a/x", "--get", "b/x", "--", "true"], "both be called x"),
     (["--cpu", "pentium", "--", "true"], "QEMU has no CPU pentium"),
+    (["--cpu", "cortex-a15", "--", "true"], "its choices: a64fx"),
+    (["--console", "/dev/null", "--", "true"], "needs a regular file"),
+    (["--dtb", ".", "--", "true"], "no such file"),
+    (["--dump-dtb", "x", "--", "true"], "runs no command"),
+    (["godson2e", "--dump-dtb", "x"], "has no device tree"),
+    (["--no-load", "--module-args", "force_timer=1", "--", "true"], "give them to insmod"),
     (["arm64", "--kernel", "kasan", "--", "true"], "arm64 has no --kernel kasan"),
     (["arm64-builtin", "--no-load", "--", "true"], "as a module"),
 ])
