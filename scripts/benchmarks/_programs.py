@@ -38,7 +38,7 @@ def _lua_folder(debug: bool = False) -> Path:
         (out / "lua5.4-deb-multiarch.h").write_text('#define DEB_HOST_MULTIARCH ""\n')
         run("gcc", "-O2", "-g" if debug else "-fno-omit-frame-pointer", "-o", out / "lua",
             *out.glob("*.c"), "-lm")
-    return cache.entry("lua-debug" if debug else "lua", [str(source)], build)
+    return cache.entry("lua-debug" if debug else "lua", [str(source), Path(__file__)], build)
 
 
 def lua(seconds: float, debug: bool = False) -> list[Word]:

@@ -9,7 +9,7 @@ import shlex
 from collections.abc import Iterator
 from pathlib import Path
 
-from rig import godson2e, mips3_programs, workload
+from rig import godson2e, mips3_programs, product, workload
 from rig.host import Word, install
 from rig.initramfs import Initramfs
 from rig.timing import Row, Skip, beside_best, time_commands
@@ -35,7 +35,7 @@ def _boot(qemu: Word, work: str, initramfs: Path) -> list[Word]:
         archive.add_folder(folder)
     for name, path in {"/bin/busybox": mips3_programs.busybox(), "/perf": mips3_programs.perf(),
                        "/bzip2": workload.bzip2(godson2e.Godson2E()), "/text": workload.text(),
-                       "/driver.ko": kernel.parent / "pmuctl_pmu.ko"}.items():
+                       "/driver.ko": kernel.parent / product.MODULE}.items():
         archive.add(name, path)
     archive.add_bytes("/init", _INIT.format(work=work).encode())
     archive.write(initramfs)

@@ -6,7 +6,7 @@ Both print every event of the machine, tracepoints included where the user may r
 from collections.abc import Iterator
 from pathlib import Path
 
-from rig.timing import PMUCTL, Row, Skip, beside_best, time_commands
+from rig.timing import Row, Skip, beside_best, both, time_commands
 
 CASES: dict[str, list[str]] = {"everything": [], "software events": ["sw"],
                                "names only": ["--raw-dump"]}
@@ -14,5 +14,4 @@ CASES: dict[str, list[str]] = {"everything": [], "software events": ["sw"],
 
 def run(folder: Path) -> Iterator[Row | Skip]:
     for name, words in CASES.items():
-        yield beside_best(f"list, {name}", time_commands(
-            {"pmuctl": [PMUCTL, "list", *words], "perf": ["perf", "list", *words]}, 15, folder))
+        yield beside_best(f"list, {name}", time_commands(both("list", *words), 15, folder))

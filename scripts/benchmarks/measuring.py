@@ -17,45 +17,47 @@ import os
 import re
 import resource
 import statistics
+import subprocess
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from rig import arm64, mips3_programs, product
-from rig.host import ROOT, Word, run as run_command
+from rig import arm64, mips3_programs
+from rig.host import ROOT, RigError, Word, run as run_command
 from rig.script import run_script
 from rig.targets import TARGETS
-from rig.timing import PMUCTL, Row, Skip, beside_best, time_commands
+from rig.timing import PMUCTL, Row, Skip, beside_best, both, time_commands
 
 from ._programs import python
 
 RUNS = 3
 KERNEL_SYMBOLS = Path("/run/pmuctl-kernel-symbols-0")
+# A tool that fails ends the script. Without -o, perf would record into any pipe that it is given.
 GUEST_RUNS = """
+elapsed() { perf stat -o times -e task-clock "$@" >/dev/null; grep elapsed times; }
 for tool in pmuctl perf; do
     section $tool-stat
-    perf stat -r3 -e task-clock $tool stat true 2>&1 | grep elapsed | tail -n1
+    elapsed -r3 $tool stat true
     section $tool-first
-    perf stat -e task-clock $tool record --no-bpf-event true 2>&1 | grep elapsed
+    elapsed $tool record --no-bpf-event -o perf.data true
     section $tool-record
-    perf stat -r3 -e task-clock $tool record --no-bpf-event true 2>&1 | grep elapsed
+    elapsed -r3 $tool record --no-bpf-event -o perf.data true
 done
 """
 
 
 def _recorders(folder: Path, *options: Word) -> dict[str, list[Word]]:
-    return {"pmuctl": [PMUCTL, "record", *options],
-            "perf": ["perf", "--buildid-dir", folder / "ids", "record", "--no-bpf-event",
-                     "-o", "perf.data", *options]}
+    words = ["record", "--no-bpf-event", "-o", "perf.data", *options]
+    return {"pmuctl": [PMUCTL, *words], "perf": ["perf", "--buildid-dir", folder / "ids", *words]}
 
 
 def _start_up(folder: Path) -> Iterator[Row | Skip]:
-    counters: dict[str, list[Word]] = {"pmuctl": [PMUCTL, "stat", "true"],
-                                       "perf": ["perf", "stat", "true"]}
-    yield beside_best("stat true", time_commands(counters, 41, folder), 3)
+    yield beside_best("stat true", time_commands(both("stat", "true"), 41, folder), 3)
     yield beside_best("record true", time_commands(_recorders(folder, "true"), 9, folder), 10)
     if os.geteuid():
         yield Skip("record true, first of a boot", "only root samples the kernel")
         return
+    if not KERNEL_SYMBOLS.exists():
+        raise RigError(f"pmuctl has kept no kernel symbols in {KERNEL_SYMBOLS}")
     cold = time_commands(_recorders(folder, "true"), 5, folder,
                          lambda: KERNEL_SYMBOLS.unlink(missing_ok=True))
     yield beside_best("record true, first of a boot", cold, 10)
@@ -92,13 +94,14 @@ def _recording(name: str, folder: Path, options: str, workload: Sequence[Word]) 
 
 
 def _attached(folder: Path, busy: Path) -> Iterator[Row]:
-    script = ('coproc { BUSY_WAITS=1 exec "$0" 0 1000; }; read -r <&"${COPROC[0]}"; '
-              'for _ in 1 2 3 4 5; do "$@" -p "$COPROC_PID" true; done; kill "$COPROC_PID"')
-    counters: dict[str, list[Word]] = {"pmuctl": [PMUCTL, "stat"], "perf": ["perf", "stat"]}
-    for name, tools in ("stat", counters), ("record", _recorders(folder)):
-        timings = time_commands({tool: ["bash", "-ec", script, busy, *words]
-                                 for tool, words in tools.items()}, 1, folder)
-        yield beside_best(f"{name} -p of 1,000 threads, five times", timings)
+    # It says when all its threads exist, and they sleep until its input ends.
+    with subprocess.Popen([busy, "0", "1000"], env={"BUSY_WAITS": "1"}, stdin=subprocess.PIPE,
+                          stdout=subprocess.PIPE) as target:
+        assert target.stdout
+        target.stdout.readline()
+        words = ["-p", str(target.pid), "true"]
+        for name, tools in ("stat", both("stat", *words)), ("record", _recorders(folder, *words)):
+            yield beside_best(f"{name} -p of 1,000 threads", time_commands(tools, 9, folder))
 
 
 def _in_guest(name: str, folder: Path) -> Iterator[Row]:
@@ -111,9 +114,7 @@ def _in_guest(name: str, folder: Path) -> Iterator[Row]:
 
 
 def _static_sizes() -> Iterator[Row]:
-    small = product.make("arm64-small", "pmuctl", "SMALL=1",
-                         f"CC={arm64.CROSS_COMPILE}gcc --sysroot={arm64.sysroot()}")
-    for name, program in ("arm64", small), ("MIPS III", mips3_programs.pmuctl()):
+    for name, program in ("arm64", arm64.pmuctl(small=True)), ("MIPS III", mips3_programs.pmuctl()):
         yield Row(f"static build, {name}", "kB", program.stat().st_size / 1000, at_most=1000)
 
 

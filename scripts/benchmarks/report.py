@@ -12,11 +12,11 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from rig import cache
 from rig.host import RigError, Word, run as execute
-from rig.timing import PMUCTL, Row, Skip, beside_best, samply, time_commands
+from rig.timing import PMUCTL, Row, Skip, beside_best, both, time_commands
 
 from ._programs import PROGRAMS
+from ._recordings import beside_perf_and_samply, record
 
 # Program, samples, samples a second, call chains.
 _RECORDINGS = [
@@ -33,12 +33,7 @@ def _record(program: str, samples: int, rate: int, chains: bool) -> Path:
     # Niced, so that perf keeps up with it on a busy machine.
     command: list[Word] = ["nice", *PROGRAMS[program](samples / rate)]
     options = ["-F", str(rate), "-m", "8M", *(["-g"] if chains else [])]
-    boot = Path("/proc/sys/kernel/random/boot_id").read_text()
-    return cache.entry(
-        f"recording-{program}-{samples}{'-g' if chains else ''}",
-        [boot, *options, *map(str, command)],
-        lambda out: execute("perf", "record", "--no-bpf-event", "-e", "cpu-clock", *options,
-                            "-o", out / "perf.data", "--", *command), keep=1) / "perf.data"
+    return record(f"{program}-{samples}{'-g' if chains else ''}", options, command)
 
 
 def _count_samples(path: Path) -> int:
@@ -50,28 +45,15 @@ def _count_samples(path: Path) -> int:
     return count
 
 
-def _both(*words: Word) -> dict[str, list[Word]]:
-    return {"pmuctl": [PMUCTL, *words], "perf": ["perf", *words]}
-
-
 def _compare(name: str, path: Path, chains: bool, runs: int, folder: Path) -> Iterator[Row | Skip]:
-    report: list[Word] = ["report", "--stdio", "--no-inline", "-i", path]
-    commands = _both(*report, "--no-children", "-g", "none")
-    if importer := samply():
-        commands["samply"] = [importer, "import", "--save-only", "-o", folder / "out.json", path]
-    flat = time_commands(commands, runs)
-    yield beside_best(f"flat, {name}", {who: flat[who] for who in ("pmuctl", "perf")}, 4)
-    if importer:
-        yield beside_best(f"flat, {name}", {who: flat[who] for who in ("pmuctl", "samply")}, 2)
-    else:
-        yield Skip(f"flat, {name}", "samply is not installed")
-
+    yield from beside_perf_and_samply(f"flat, {name}", path, ["--no-children", "-g", "none"], runs,
+                                      folder, perf_target=4, samply_target=2)
     if chains:
-        graph = time_commands(_both(*report), runs)
+        graph = time_commands(both("report", "--stdio", "--no-inline", "-i", path), runs)
         yield beside_best(f"call graph, {name}", graph, 8)
         yield beside_best(f"call graph's memory, {name}", graph, 4, "memory")
-    yield beside_best(f"script, {name}", time_commands(_both("script", "--no-inline", "-i", path),
-                                                       runs), 4)
+    script = time_commands(both("script", "--no-inline", "-i", path), runs)
+    yield beside_best(f"script, {name}", script, 4)
 
 
 def run(folder: Path) -> Iterator[Row | Skip]:

@@ -2,6 +2,7 @@
 """Runs the benchmarks in scripts/benchmarks, each beside its peer, and prints Markdown tables."""
 import argparse
 import importlib
+import os
 import tempfile
 from pathlib import Path
 
@@ -60,6 +61,7 @@ def _main() -> int:
     names = parser.parse_args().names or known
     if unknown := [name for name in names if name not in known]:
         parser.error(f"no benchmark {unknown[0]}; there are {', '.join(known)}")
+    os.environ.pop("DEBUGINFOD_URLS", None)  # no tool may be timed waiting for a server
     install()
     run("make", "-s", JOBS, cwd=ROOT)
     missed, status = 0, 0

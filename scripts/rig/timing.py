@@ -43,6 +43,11 @@ class Timing:
     memory: float  # MB, the largest resident set
 
 
+def both(*words: Word) -> dict[str, list[Word]]:
+    """The same command line for pmuctl and for perf."""
+    return {"pmuctl": [PMUCTL, *words], "perf": ["perf", *words]}
+
+
 def time_commands(commands: Mapping[str, Sequence[Word]], runs: int = 5, cwd: Path | None = None,
                   before: Callable[[], object] = lambda: None) -> dict[str, Timing]:
     """Times the commands in turns, so that noise hits them alike, after one untimed round.
