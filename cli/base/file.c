@@ -5,6 +5,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 
 #include "base/alloc.h"
 
@@ -12,6 +13,7 @@ static __printf(1, 0) char *read_text(const char *path_format, va_list args)
 {
 	char path[PATH_MAX], *text = NULL;
 	size_t capacity = 0;
+	struct stat status;
 	ssize_t length;
 	FILE *file;
 
@@ -20,6 +22,11 @@ static __printf(1, 0) char *read_text(const char *path_format, va_list args)
 	if (!file)
 		return NULL;
 
+	/* A buffer that doubles would end up to twice as large as a kernel's 5 MB of symbols. */
+	if (!fstat(fileno(file), &status) && status.st_size > BUFSIZ) {
+		capacity = status.st_size + 1;
+		text = malloc(capacity);
+	}
 	length = getdelim(&text, &capacity, '\0', file);
 	if (length <= 0) {
 		free(text);
