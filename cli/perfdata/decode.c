@@ -323,6 +323,8 @@ static bool take_side_record(struct reader *reader, struct raw_record *raw, stru
 	switch (raw->type) {
 	case PERF_RECORD_MMAP:
 	case PERF_RECORD_MMAP2:
+		if (raw->misc & PERF_RECORD_MISC_MMAP_DATA)
+			return false;
 		record->kind = RECORD_MAPPING;
 		take_mapping(reader, raw, &record->mapping);
 		return true;

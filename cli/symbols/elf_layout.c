@@ -44,6 +44,12 @@ Elf *binary_any_file(struct binary *binary)
  */
 static bool infer_position(const struct mapping_record *record, struct segment *segment)
 {
+	/* Code at the file's start, as on arm64 and MIPS, is first mapped with all that follows. */
+	if (!record->offset && !(segment->address % LARGEST_PAGE) &&
+	    record->size >= segment->size) {
+		segment->position = 0;
+		return true;
+	}
 	for (u64 page = SMALLEST_PAGE; page <= LARGEST_PAGE; page *= 2) {
 		u64 lead = segment->address % page;
 

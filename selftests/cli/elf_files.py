@@ -15,7 +15,7 @@ RECORDERS = [pytest.param("perf", marks=needs_perf), pytest.param(PMUCTL, id="pm
 SOURCES = Path(__file__).parent / "symbols"
 CALLS = SOURCES / "calls.c"
 BASE, PAGE = 0x7f0000000000, 4096
-MMAP_BUILD_ID = 1 << 14
+MMAP_DATA, MMAP_BUILD_ID = 1 << 13, 1 << 14
 PREFIXES = {"x86-64": "x86_64-linux-gnu-", "arm64": "aarch64-linux-gnu-",
             "mips": "mips64el-linux-gnuabi64-"}
 
@@ -81,12 +81,14 @@ class Scene(pf.Recording):
         return dict(sorted({**super().features(), 3: self.string(self.host),
                             4: self.string(self.release)}.items()))
 
-    def map(self, path, start, size, offset=0, identity="", inode=0, kernel=False, pid=1):
+    def map(self, path, start, size, offset=0, identity="", inode=0, kernel=False, pid=1,
+            data=False):
         mark = self.pack("8xQ8x", inode)
         if identity:
             mark = self.pack("B3x20s", len(identity) // 2, bytes.fromhex(identity))
         body = self.pack("iI3Q", -1 if kernel else pid, pid, start, size, offset) + mark
-        misc = (pf.KERNEL if kernel else pf.USER) | (MMAP_BUILD_ID if identity else 0)
+        misc = pf.KERNEL if kernel else pf.USER
+        misc |= MMAP_BUILD_ID * bool(identity) | MMAP_DATA * data
         return self.add(self.side_record(10, body + self.pack("II", 5, 2) + pf.padded(str(path)),
                                          0, misc))
 

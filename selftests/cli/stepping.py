@@ -77,9 +77,11 @@ def step_through(function, program, *arguments):
             maps = Path(f"/proc/{child.pid}/maps").read_text()
         finally:
             child.kill()
-    for *numbers, path in re.findall(r"(\w+)-(\w+) r\S+ (\w+) \S+ \d+ +(/.+|\[vdso.)", maps):
-        start, end, offset = (int(number, 16) for number in numbers)
-        scene.map(path, start, end - start, offset, build_id(path) if path[0] == "/" else "")
+    # perf unwinds only with the mappings of data too.
+    for start, end, mode, offset, path in re.findall(
+            r"(\w+)-(\w+) (r...) (\w+) \S+ \d+ +(/.+|\[vdso.)", maps):
+        scene.map(path, int(start, 16), int(end, 16) - int(start, 16), int(offset, 16),
+                  build_id(path) if path[0] == "/" else "", data="x" not in mode)
     for time, (registers, stack) in enumerate(steps, 1):
         scene.add(scene.sample(registers[IP], time, stack=stack,
                                registers=[registers[at] for at in SAMPLED]))

@@ -150,6 +150,17 @@ def test_debug_file_by_build_id_even_without_the_binary(report, tmp_path, linker
     assert names(report(scene, "--symfs", root, "--sort", "srcline"), "srcline") == lines
 
 
+@pytest.mark.parametrize("layout", ["separate-code", "noseparate-code"])
+def test_debug_file_alone_after_a_mapping_of_the_whole_file(report, tmp_path, layout):
+    """A loader first maps the span of all segments, as data or as code by what comes first."""
+    app = build(tmp_path / "full", f"-Wl,-z,{layout}")
+    split(app, tmp_path / "stripped", by_build_id(tmp_path, app))
+    scene = Scene().map("/bin/app", BASE, 0x5000, identity=build_id(app),
+                        data=layout == "separate-code")
+    scene.load(app, "/bin/app").hit(*[addresses(app)[name] for name in FUNCTIONS])
+    assert names(report(scene, "--symfs", ".")) == FUNCTIONS
+
+
 @pytest.mark.parametrize("cc, flags", [("gcc", "-gdwarf-4"), ("gcc", "-gdwarf-5 -gz"),
                                        ("gcc", "-flto"), ("gcc", "-gsplit-dwarf"),
                                        ("clang", "-ffunction-sections")])
