@@ -469,7 +469,7 @@ PMU_BRANCH_SLOW void pmu_branch_connect(const char *path)
 	pmu_branch_walk(&survey, 0);
 	for (digit = path; *digit; digit++)
 		fd = *digit == '/' ? 0 : (fd * 10 + *digit - '0') & 0xffffff;
-	if (!survey.count || pmu_branch_attach(fd, &survey))
+	if (!survey.count || pmu_branch_attach(fd, &survey) || !pmu_branch_is_area(path))
 		return;
 	fd = pmu_branch_syscall(PMU_BRANCH_OPENAT, PMU_BRANCH_AT_FDCWD, path,
 				PMU_BRANCH_RDWR_CLOEXEC);

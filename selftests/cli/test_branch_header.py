@@ -3,6 +3,7 @@
 import json
 import os
 import resource
+import select
 import signal
 import subprocess
 import sys
@@ -172,6 +173,15 @@ def test_without_pmuctl_nothing_changes(tmp_path, outcomes, setting):
                             check=True)
     assert (result.stdout, result.stderr) == (VERDICTS_OUTPUT, "")
     assert [path.read_text() for path in tmp_path.iterdir()] == ["a user's file" * 10]
+
+
+def test_a_stale_setting_opens_no_other_programs_pipe(tmp_path, outcomes):
+    os.mkfifo(tmp_path / "fifo")
+    with open(os.open(tmp_path / "fifo", os.O_RDONLY | os.O_NONBLOCK), "rb") as fifo:
+        subprocess.run([outcomes], env={"PMU_BRANCH_AREA": tmp_path / "fifo"}, check=True,
+                       capture_output=True)
+        # A reader sees a hang-up once a writer has come and gone.
+        assert not select.select([fifo], [], [], 0)[0]
 
 
 def test_counters_that_do_not_fit_are_an_error(pmuctl, tmp_path, outcomes):
