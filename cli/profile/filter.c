@@ -177,13 +177,14 @@ bool filter_takes_time(const struct filter *filter, u64 time)
 	return !filter->times.count;
 }
 
-/* With its modifiers or without. */
+/* With its modifiers or without: those of "cycles:u", or of "cpu/cycles/u". */
 bool filter_takes_event(const struct filter *filter, const char *name)
 {
-	const char *modifiers = strrchr(name, ':');
+	const char *colon = strrchr(name, ':'), *slash = strrchr(name, '/');
 
 	return filter_takes_name(&filter->events, name) ||
-	       (modifiers && table_find(&filter->events, name, modifiers - name));
+	       (colon && table_find(&filter->events, name, colon - name)) ||
+	       (slash && table_find(&filter->events, name, slash + 1 - name));
 }
 
 bool filter_takes_code(const struct filter *filter, const struct binary *binary, const char *name)

@@ -38,7 +38,8 @@ static void add_to_total(struct rows *rows, struct row *row, u32 node, struct we
 	row->first_node = node;
 }
 
-static void sum_children(struct rows *rows, const struct origin *origin, u32 parent)
+/* @taken says that a caller has a row, so that the event's sum has these samples already. */
+static void sum_children(struct rows *rows, const struct origin *origin, u32 parent, bool taken)
 {
 	const struct node *nodes = rows->tree->nodes.items;
 
@@ -60,7 +61,10 @@ static void sum_children(struct rows *rows, const struct origin *origin, u32 par
 			else if (!sampled->times_on_stack)
 				weight_add(&sampled->total, nodes[i].self);
 		}
-		sum_children(rows, origin, i);
+		if (!taken && (caller || sampled))
+			weight_add(&rows->sums[origin->event],
+				   caller ? nodes[i].total : nodes[i].self);
+		sum_children(rows, origin, i, taken || caller);
 		if (caller)
 			caller->times_on_stack--;
 	}
@@ -122,14 +126,9 @@ void rows_build(struct rows *rows, const struct calltree *tree, bool children)
 	rows->sums = must_calloc(events, sizeof(*rows->sums));
 
 	vec_for_each(root, &tree->roots.values)
-		sum_children(rows, table_key(*root), *(u32 *)*root);
-	vec_for_each(value, &rows->table.values) {
-		struct row *row = *value;
-		u32 event = row_key(row)->origin.event;
-
-		vec_push(&rows->by_event[event], row);
-		weight_add(&rows->sums[event], row->self);
-	}
+		sum_children(rows, table_key(*root), *(u32 *)*root, false);
+	vec_for_each(row, &rows->table.values)
+		vec_push(&rows->by_event[row_key(*row)->origin.event], *row);
 	for (size_t i = 0; i < events; i++)
 		sort_rows(rows->by_event[i].items, rows->by_event[i].count);
 }

@@ -23,7 +23,7 @@ struct rows {
 	struct table table; /* struct row, by struct row_key */
 	u32 *next_nodes;
 	VEC(struct row *) * by_event; /* the heaviest first */
-	struct weight *sums;	      /* of each event's rows */
+	struct weight *sums;	      /* for each event, the samples that count in any row */
 	u32 *branch_of_frame;
 };
 

@@ -141,6 +141,20 @@ def test_shares_are_of_all_samples_unless_relative(report):
     assert report(*args, "--percentage", "relative").stdout.split()[0] == "100.00%"
 
 
+def test_with_children_a_filter_takes_the_samples_below_its_rows(report):
+    args = "-gnone", "-s", "sym", "-S", "solve,step,log", "--percentage", "relative"
+    assert [line.split() for line in report("-q", *args).stdout.strip().splitlines()] == [
+        ["99.60%", "0.00%", "[k]", "solve"], ["99.60%", "59.60%", "[k]", "step"],
+        ["0.40%", "0.40%", "[k]", "log"]]
+    assert "3 of 5 samples, period 500 of 1000" in report(*args).stdout
+
+
+@pytest.mark.parametrize("name", ["cpu/event=1,edge/", "cpu/event=1,edge/u"])
+def test_a_pmus_event_is_chosen_with_or_without_modifiers(report, name):
+    file = pf.stacks_recording([(["a"], 3), (["b"], 5, {"event": 1})], ["a", "cpu/event=1,edge/u"])
+    assert shares(report("--json", "-e", name, file=file)) == {"b": 5}
+
+
 def test_sort_keys(report):
     assert shares(report("--json", "--sort", "pid"), "pid") == {1: 998, 7: 2}
     assert shares(report("--json", "--sort", "CPU"), "cpu") == {0: 402, 1: 100, 2: 200, 3: 298}
