@@ -46,12 +46,14 @@ def test_no_inherit_counts_one_thread(pmuctl, busy):
 
 @needs_perf
 @pytest.mark.parametrize("options", [
-    "", "-r2", "-I60000",
+    "true", "-r2 true",
     *[pytest.param(options, marks=needs_privilege) for options in [
-        "-a -A", f"-C{CPU} --per-core", f"-C{CPU} --per-die", f"-C{CPU} --per-socket -I60000"]]])
-def test_layouts_are_perfs(pmuctl, busy, options):
+        "-a -A true", f"-C{CPU} --per-core true", f"-C{CPU} --per-die true",
+        # perf shows no interval if it finds its command gone, so these have none.
+        f"-C{CPU} -I100 --interval-count=1", f"-C{CPU} --per-socket -I100 --interval-count=1"]]])
+def test_layouts_are_perfs(pmuctl, options):
     def both(*layout):
-        args = ["stat", *layout, *options.split(), "-e", "task-clock:u,faults:u", str(busy), "0"]
+        args = ["stat", *layout, "-e", "task-clock:u,faults:u", *options.split()]
         perf = subprocess.run(["perf", *args], capture_output=True, text=True, check=True,
                               env=PLAIN)
         return pmuctl(*args).stderr, perf.stderr
