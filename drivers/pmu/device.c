@@ -58,6 +58,12 @@ static void poll_after_storm(struct work_struct *work)
 		"the interrupt keeps firing with no overflow, so the line is another device's");
 }
 
+/* An NMI cannot schedule work itself. */
+static void pass_storm_on(struct irq_work *work)
+{
+	schedule_work(&container_of(work, struct pmu_device, storm_seen)->storm_work);
+}
+
 /* The back end has set the name and the counters. */
 void pmu_device_init(struct pmu_device *device)
 {
@@ -67,6 +73,7 @@ void pmu_device_init(struct pmu_device *device)
 	device->pmu.event_init = pmu_event_init;
 	device->pmu.check_period = pmu_check_period;
 	pmu_set_callbacks(&device->pmu);
+	init_irq_work(&device->storm_seen, pass_storm_on);
 	INIT_WORK(&device->storm_work, poll_after_storm);
 	if (force_timer)
 		pmu_device_poll(device, "force_timer is set");

@@ -114,9 +114,9 @@ static noinline irqreturn_t note_empty_interrupt(struct pmu_cpu *cpu)
 		cpu->empty_interrupts = 0;
 	}
 	/* The kernel's own guard against a stuck line does not cover per-CPU ones. */
-	if (++cpu->empty_interrupts == STORM_INTERRUPTS && !in_nmi()) {
+	if (++cpu->empty_interrupts >= STORM_INTERRUPTS) {
 		pmu_hw_mask_interrupt(cpu);
-		schedule_work(&cpu->device->storm_work);
+		irq_work_queue(&cpu->device->storm_seen);
 	}
 	return IRQ_NONE;
 }
@@ -124,8 +124,10 @@ static noinline irqreturn_t note_empty_interrupt(struct pmu_cpu *cpu)
 /* An NMI can land in the middle of any update. Whoever it interrupted raises it again. */
 static noinline irqreturn_t put_off_nmi(struct pmu_cpu *cpu)
 {
-	WRITE_ONCE(cpu->missed, cpu->missed | pmu_hw_take_overflows(cpu));
-	return IRQ_HANDLED;
+	u64 overflows = pmu_hw_take_overflows(cpu);
+
+	WRITE_ONCE(cpu->missed, cpu->missed | overflows);
+	return overflows ? IRQ_HANDLED : note_empty_interrupt(cpu);
 }
 
 static __always_inline u64 begin_timing(struct pmu_cpu *cpu)

@@ -8,6 +8,7 @@
 #include <linux/device.h>
 #include <linux/hrtimer.h>
 #include <linux/interrupt.h>
+#include <linux/irq_work.h>
 #include <linux/percpu.h>
 #include <linux/perf_event.h>
 #include <linux/workqueue.h>
@@ -64,6 +65,7 @@ struct pmu_device {
 	bool nmi;
 	bool polled; /* a timer stands in for the overflow interrupt */
 	char poll_reason[PMU_REASON_SIZE];
+	struct irq_work storm_seen;
 	struct work_struct storm_work;
 	struct attribute_group events_group;
 	const struct attribute_group *groups[3 + PMU_HW_GROUPS + 1];

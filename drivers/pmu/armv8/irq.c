@@ -123,10 +123,17 @@ void pmu_hw_mask_interrupt(struct pmu_cpu *cpu)
 	struct line *line = this_cpu_ptr(&lines);
 
 	line->faulty = true;
-	disable_line(line);
+	if (PMU_MAY_NMI && in_nmi()) {
+		/* The usual way takes a lock that the interrupted code may hold; a GICv3 needs none. */
+		struct irq_data *data = irq_get_irq_data(line->irq);
+
+		irq_data_get_irq_chip(data)->irq_mask(data);
+	} else {
+		disable_line(line);
+	}
 }
 
-/* Asked while the line is masked: as an NMI, a stuck line could never be masked again. */
+/* Asked while the line is still masked. */
 static bool is_held_by_another(int irq)
 {
 	bool pending = false;
@@ -163,8 +170,6 @@ static const char *try_line(struct pmu_cpu *cpu, int irq)
 			       "is taken; under ACPI, add arm_pmu_acpi_init to initcall_blacklist";
 
 	pmu_hw_reset(cpu);
-	/* The line must have dropped before the interrupt controller is asked. */
-	isb();
 	if (is_held_by_another(irq))
 		return "is raised with no overflow, so the firmware names another device's line";
 
