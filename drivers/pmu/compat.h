@@ -33,13 +33,11 @@
 #if PMU_KERNEL_SINCE(6, 11)
 #define pmu_event_disable_work(event) (&(event)->pending_disable_irq)
 #define PMU_SYSCTL_CONST	      const
-#define PMU_SYSCTL_END
+#define PMU_SYSCTL_SENTINELS	      0
 #else
 #define pmu_event_disable_work(event) (&(event)->pending_irq)
 #define PMU_SYSCTL_CONST
-#define PMU_SYSCTL_END \
-	{              \
-	}
+#define PMU_SYSCTL_SENTINELS 1
 #endif
 
 #if !PMU_KERNEL_SINCE(6, 13)

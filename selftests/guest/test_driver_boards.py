@@ -14,7 +14,7 @@ ONE_CPU = [Run("counting", only="known_loop|generic|filters|32_bits"), Run("samp
 FACTS = """
 section log; dmesg | grep 'pmuctl_pmu: ' | grep -v taint || true
 section interrupts; grep pmuctl /proc/interrupts || true
-section sysfs; cd /sys/bus/event_source/devices; grep '' */cpus */pmuctl/overflow_*; cd /work
+section sysfs; cd /sys/bus/event_source/devices; grep '' */cpus */pmuctl/[co]*; cd /work
 """
 
 
@@ -46,6 +46,13 @@ STUCK = Boot("stuck", "arm64", on_each_cpu(0), after=FACTS, board=boards.clocks_
              before=f"{boards.RAISE_CLOCK_LINE}insmod {MODULE_PATH}", no_load=True)
 STICKS = Boot("sticks-later", "arm64", on_each_cpu(0), after=FACTS,
               board=boards.shared_with_the_clock, before=boards.RAISE_CLOCK_LINE)
+NMI_STICKS = Boot("nmi-sticks-later", "arm64-builtin", on_each_cpu(0), after=FACTS,
+                  board=boards.shared_with_the_clock, append=["irqchip.gicv3_pseudo_nmi=1"],
+                  before="grep -qx nmi /sys/bus/event_source/devices/*/pmuctl/overflow_mode"
+                         + boards.RAISE_CLOCK_LINE)
+
+THREADS = Boot("threads", "arm64", on_each_cpu(0, 1), after=FACTS, smp=2,
+               qemu_args=["-smp", "2,threads=2"])
 
 CLUSTER_RUNS = [Run("armv8_clusters"), *on_each_cpu(1, 3)]
 CLUSTERS = [
@@ -68,7 +75,7 @@ NO_VHE = [Boot("el2", "arm64", EL2_RUNS, **EL2),
           Boot("el2-mainline", "arm64-mainline", EL2_RUNS[:1], **EL2)]
 
 
-@each_case(*ACPI, SPIS, MISSING, MISWIRED, SWAPPED, STUCK, STICKS, *CLUSTERS,
+@each_case(*ACPI, SPIS, MISSING, MISWIRED, SWAPPED, STUCK, STICKS, NMI_STICKS, THREADS, *CLUSTERS,
            CLUSTERS_MAINLINE, *VHE, *NO_VHE)
 def test_selftest(case):
     case.check()
@@ -90,12 +97,18 @@ def test_each_spi_goes_to_one_cpu(boot):
 
 @pytest.mark.parametrize("boot, cause", [(MISSING, "no interrupt"), (MISWIRED, "wrong line"),
                                          (SWAPPED, "wrong line"), (STUCK, "no overflow"),
-                                         (STICKS, "keeps firing")], ids=str)
+                                         (STICKS, "keeps firing"), (NMI_STICKS, "keeps firing")],
+                         ids=str)
 def test_a_bad_interrupt_gets_one_log_line_and_the_timer(boot, cause):
     assert sysfs(boot)["armv8_pmuv3/pmuctl/overflow_mode"] == "timer"
     assert cause in sysfs(boot)["armv8_pmuv3/pmuctl/overflow_reason"]
     [line] = [line for line in boot.output("log").splitlines() if cause in line]
     assert "timer" in line
+
+
+@pytest.mark.parametrize("boot, counters", [(SPIS, "7"), (THREADS, "6")], ids=str)
+def test_threads_of_one_core_do_without_the_cycle_counter(boot, counters):
+    assert sysfs(boot)["armv8_pmuv3/pmuctl/counters"] == counters
 
 
 @pytest.mark.parametrize("boot", CLUSTERS, ids=str)

@@ -69,7 +69,7 @@ static u64 fixed_counter(const struct pmu_device *device, u64 code, u64 config1)
 	if (config1 & PMU_ARMV8_THRESHOLD)
 		return 0;
 	if (code == PMU_ARMV8_CPU_CYCLES)
-		return BIT_ULL(ARMV8_CYCLE_COUNTER);
+		return device->counters & BIT_ULL(ARMV8_CYCLE_COUNTER);
 	/* Programs that read counters know nothing of the instruction counter. */
 	if (code == PMU_ARMV8_INST_RETIRED && !(config1 & PMU_ARMV8_RDPMC))
 		return device->counters & BIT_ULL(ARMV8_INSTRUCTION_COUNTER);
@@ -111,7 +111,7 @@ static int allow_user_reads(struct perf_event *event)
 	if (!to_pmu_event(event)->allowed)
 		return pmu_refuse(
 			-EOPNOTSUPP,
-			"before PMUv3p5 only cycles can be both long and rdpmc; drop one of them");
+			"this CPU has no 64-bit counter for the event, so it cannot be both long and rdpmc; drop one of them");
 	event->hw.flags |= PERF_EVENT_FLAG_USER_READ_CNT;
 	event->destroy = armv8_user_event_closed;
 	return 0;

@@ -2,7 +2,8 @@
 /*
  * The hot half of the PMUv3 back end. A hypervisor may trap every register access, so each is
  * made only when the shadows in struct pmu_hw_cpu show the need. A write to a PMU register
- * need not affect counting until the next ISB or exception return.
+ * need not affect counting until the next ISB or exception return, and only an ISB orders the
+ * writes to a pair of set and clear registers.
  */
 #ifndef PMU_ARMV8_HW_H
 #define PMU_ARMV8_HW_H
@@ -14,6 +15,12 @@
 
 #define ARMV8_EVEN_COUNTERS    0x15555555ULL
 #define ARMV8_UNKNOWN_SELECTOR U64_MAX
+
+/* Events may be kept off the cycle counter, but it is always there. */
+static inline u64 armv8_all_counters(const struct pmu_device *device)
+{
+	return device->counters | BIT_ULL(ARMV8_CYCLE_COUNTER);
+}
 
 static __always_inline u64 pmu_hw_place(struct pmu_slots *slots, struct perf_event *event)
 {
@@ -59,6 +66,7 @@ static __always_inline void pmu_hw_select(struct pmu_cpu *cpu, struct perf_event
 		/* The low half filters, and its overflows concern the high half alone. */
 		armv8_select(cpu, index--, PMU_ARMV8_CHAIN | PMEVTYPER_NSH);
 		armv8_write(pmintenclr_el1, BIT_ULL(index));
+		isb();
 	}
 	armv8_select(cpu, index, to_pmu_event(event)->selector);
 }
@@ -115,6 +123,7 @@ static __always_inline void pmu_hw_park(struct pmu_cpu *cpu, struct perf_event *
 		value = 0;
 		if (!(cpu->chores & PMU_CHORE_TIMER))
 			armv8_write(pmintenset_el1, BIT_ULL(index - 1));
+		isb();
 	}
 	cpu->hw.parked[index] = value;
 }
@@ -163,8 +172,8 @@ static __always_inline void pmu_hw_raise(u64 overflows)
 
 static inline void pmu_hw_reset(struct pmu_cpu *cpu)
 {
-	const struct pmu_device *device = cpu->device;
-	bool wide = device->hw.version >= PMUVER_V3P5;
+	u64 counters = armv8_all_counters(cpu->device);
+	bool wide = cpu->device->hw.version >= PMUVER_V3P5;
 
 	/* Most registers are UNKNOWN after power-up. */
 	memset(&cpu->hw, 0, sizeof(cpu->hw));
@@ -174,13 +183,14 @@ static inline void pmu_hw_reset(struct pmu_cpu *cpu)
 
 	pmu_hw_stop(cpu);
 	armv8_write(pmuserenr_el0, 0);
-	armv8_write(pmcntenclr_el0, device->counters);
-	armv8_write(pmovsclr_el0, device->counters);
+	armv8_write(pmcntenclr_el0, counters);
+	armv8_write(pmovsclr_el0, counters);
 	/* Interrupts stay enabled for good: a counter that is off cannot overflow. */
 	if (cpu->chores & PMU_CHORE_TIMER)
-		armv8_write(pmintenclr_el1, device->counters);
+		armv8_write(pmintenclr_el1, counters);
 	else
-		armv8_write(pmintenset_el1, device->counters);
+		armv8_write(pmintenset_el1, counters);
+	isb();
 }
 
 #endif

@@ -2,6 +2,7 @@
 /* Finding the PMUs. The first time a CPU comes online it joins the PMU of its kind, or founds it. */
 #define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
 
+#include <linux/arch_topology.h>
 #include <linux/cpu.h>
 #include <linux/cpu_pm.h>
 #include <linux/module.h>
@@ -10,34 +11,27 @@
 #include <asm/cputype.h>
 
 #include "armv8.h"
+#include "identify.h"
 
 static DEFINE_PER_CPU(struct armv8_wiring, wirings);
 
 /* Changed only by hotplug callbacks, which run one at a time. */
 static unsigned int device_count;
 
-/* False if this CPU has no PMUv3. */
-static bool identify(struct pmu_hw_device *hw, u64 *counters)
+/* Firmware may call a core's only thread a thread, so look for a second. */
+static bool shares_its_core(unsigned int number)
 {
-	u64 pmceid0, pmceid1;
+	const struct cpu_topology *own = &cpu_topology[number];
+	unsigned int other;
 
-	hw->version = FIELD_GET(DFR0_PMUVER, armv8_read(id_aa64dfr0_el1));
-	if (hw->version < PMUVER_V3 || hw->version == PMUVER_NOT_V3)
-		return false;
+	for_each_possible_cpu(other) {
+		const struct cpu_topology *its = &cpu_topology[other];
 
-	*counters = BIT_ULL(FIELD_GET(PMCR_N, armv8_read(pmcr_el0))) - 1;
-	*counters |= BIT_ULL(ARMV8_CYCLE_COUNTER);
-	if (FIELD_GET(DFR1_PMICNTR, armv8_read(id_aa64dfr1_el1)))
-		*counters |= BIT_ULL(ARMV8_INSTRUCTION_COUNTER);
-
-	pmceid0 = armv8_read(pmceid0_el0);
-	pmceid1 = armv8_read(pmceid1_el0);
-	/* The cycle counter is there whatever a hypervisor hides. */
-	hw->common_events = pmceid1 << 32 | lower_32_bits(pmceid0) | BIT_ULL(PMU_ARMV8_CPU_CYCLES);
-	hw->extended_events = (u64)upper_32_bits(pmceid1) << 32 | upper_32_bits(pmceid0);
-	hw->pmmir = hw->version >= PMUVER_V3P4 ? armv8_read(pmmir_el1) : 0;
-	hw->midr = read_cpuid_id();
-	return true;
+		if (its->thread_id != own->thread_id && its->core_id == own->core_id &&
+		    its->cluster_id == own->cluster_id && its->package_id == own->package_id)
+			return true;
+	}
+	return false;
 }
 
 /* As in the kernel's own driver, a node is one PMU, and under ACPI a MIDR is. */
@@ -92,12 +86,15 @@ static struct pmu_device *new_device(const char *name, const struct pmu_hw_devic
 static void adopt_cpu(unsigned int number)
 {
 	const struct armv8_wiring *wiring = per_cpu_ptr(&wirings, number);
-	struct pmu_hw_device hw = { .source = wiring->source };
+	struct pmu_hw_device hw = { .source = wiring->source, .midr = read_cpuid_id() };
 	struct pmu_device *known, *device;
 	u64 counters;
 
-	if (!wiring->name || !identify(&hw, &counters))
+	if (!wiring->name || !armv8_identify(&hw, &counters))
 		return;
+	/* The cycle counter runs while any thread of the core does; an event counter is exact. */
+	if (shares_its_core(number))
+		counters &= ~BIT_ULL(ARMV8_CYCLE_COUNTER);
 	known = find_device(&hw, counters);
 	device = known ?: new_device(wiring->name, &hw, counters);
 	if (!device)

@@ -1,10 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The only code that touches PMUv3 registers after probing; the KUnit tests put a model here. */
+/* The only code that touches PMUv3 registers; the KUnit tests put a model here. */
 #ifndef PMU_ARMV8_REGS_H
 #define PMU_ARMV8_REGS_H
 
 #include <asm/barrier.h>
 #include <asm/sysreg.h>
+
+#include <pmu/armv8.h>
 
 #include "state.h"
 
@@ -66,7 +68,7 @@ static __always_inline void armv8_write_selector(unsigned int index, u64 value)
 	u64 target;
 
 	if (index == ARMV8_CYCLE_COUNTER)
-		armv8_write(pmccfiltr_el0, value);
+		armv8_write(pmccfiltr_el0, value & ~PMU_ARMV8_EVENT_MASK); /* reserved there */
 	else if (index > ARMV8_CYCLE_COUNTER)
 		armv8_write(pmicfiltr_el0, value);
 	else

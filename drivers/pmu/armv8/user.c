@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Reading counters from EL0, under kernel.perf_user_access. The hardware opens all or none. */
+/* Reading counters from EL0, under kernel.perf_user_access. PMUSERENR opens all or none. */
 #include <linux/sysctl.h>
 
 #include "armv8.h"
@@ -24,7 +24,7 @@ static bool task_reads_counters(void)
 /* Counters keep their values from one owner to the next, and those are other tasks' counts. */
 static void wipe_counters(struct pmu_cpu *cpu)
 {
-	u64 idle = cpu->device->counters & ~cpu->running;
+	u64 idle = armv8_all_counters(cpu->device) & ~cpu->running;
 	unsigned int index;
 
 	for_each_counter(index, idle) {
@@ -83,16 +83,17 @@ static int user_access_changes(PMU_SYSCTL_CONST struct ctl_table *table, int wri
 	return error;
 }
 
-static struct ctl_table sysctls[] = { {
-					      .procname = "perf_user_access",
-					      .data = &user_access,
-					      .maxlen = sizeof(user_access),
-					      .mode = 0644,
-					      .proc_handler = user_access_changes,
-					      .extra1 = SYSCTL_ZERO,
-					      .extra2 = SYSCTL_ONE,
-				      },
-				      PMU_SYSCTL_END };
+static struct ctl_table sysctls[1 + PMU_SYSCTL_SENTINELS] = {
+	{
+		.procname = "perf_user_access",
+		.data = &user_access,
+		.maxlen = sizeof(user_access),
+		.mode = 0644,
+		.proc_handler = user_access_changes,
+		.extra1 = SYSCTL_ZERO,
+		.extra2 = SYSCTL_ONE,
+	},
+};
 
 void armv8_user_init(void)
 {

@@ -3,6 +3,7 @@
 #include <kunit/test.h>
 
 #include "armv8_model.h"
+#include "armv8/identify.h"
 #include "counter.h"
 
 #define CYCLES		    PMU_ARMV8_CPU_CYCLES
@@ -24,6 +25,7 @@ static int power_up(struct kunit *test)
 
 	memset(&model, 0xa5, sizeof(model));
 	model.events_per_read = 0;
+	model.trapped = 0;
 	model.enabled = cpu->device->counters;
 	model.interrupts = 0;
 	model.overflows = cpu->device->counters;
@@ -82,6 +84,39 @@ static s64 count_of(struct kunit *test, struct perf_event *event)
 {
 	pmu_event_update(test->priv, event);
 	return local64_read(&event->count);
+}
+
+static void identify(struct kunit *test, unsigned int event_counters)
+{
+	struct pmu_device *device = device_of(test);
+
+	model.dfr0 = FIELD_PREP(DFR0_PMUVER, PMUVER_V3P5);
+	model.pmcr = FIELD_PREP(PMCR_N, event_counters);
+	KUNIT_ASSERT_TRUE(test, armv8_identify(&device->hw, &device->counters));
+}
+
+static void trapped_instruction_counter_is_left_alone(struct kunit *test)
+{
+	model.dfr1 = FIELD_PREP(DFR1_PMICNTR, 1);
+	identify(test, 4);
+	KUNIT_EXPECT_EQ(test, device_of(test)->counters,
+			FOUR_COUNTERS | CYCLE_COUNTER | INSTRUCTION_COUNTER);
+	KUNIT_EXPECT_EQ(test, model.enabled, 0);
+
+	model.trapped = INSTRUCTION_COUNTER;
+	identify(test, 4);
+	KUNIT_EXPECT_EQ(test, device_of(test)->counters, FOUR_COUNTERS | CYCLE_COUNTER);
+}
+
+static void cycles_that_a_hypervisor_hides_are_refused(struct kunit *test)
+{
+	model.pmceid0 = BIT(INSTRUCTIONS);
+	identify(test, 4);
+	KUNIT_EXPECT_EQ(test, try_open(test, CYCLES, 0), -EOPNOTSUPP);
+
+	model.pmceid0 = 0;
+	identify(test, 0);
+	KUNIT_EXPECT_EQ(test, place(test, CYCLES, 0), CYCLE_COUNTER);
 }
 
 static void reset_leaves_nothing_running(struct kunit *test)
@@ -249,23 +284,26 @@ static void unchanged_settings_are_not_written_again(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, model.accesses, 2);
 }
 
-static struct kunit_case armv8_cases[] = { KUNIT_CASE(reset_leaves_nothing_running),
-					   KUNIT_CASE(cycles_take_their_own_counter_first),
-					   KUNIT_CASE(other_events_never_take_the_cycle_counter),
-					   KUNIT_CASE(pairs_start_on_an_even_counter),
-					   KUNIT_CASE(
-						   counter_30_never_pairs_with_the_cycle_counter),
-					   KUNIT_CASE(narrow_counter_is_exact_across_wraps),
-					   KUNIT_CASE(chained_pair_counts_without_interrupts),
-					   KUNIT_CASE(chained_pair_interrupts_after_a_long_period),
-					   KUNIT_CASE(chained_read_sees_a_carry),
-					   KUNIT_CASE(halves_of_a_pair_serve_singly_afterwards),
-					   KUNIT_CASE(long_event_needs_one_counter_from_v3p5),
-					   KUNIT_CASE(instruction_counter_counts_but_not_for_rdpmc),
-					   KUNIT_CASE(threshold_is_encoded_on_an_event_counter),
-					   KUNIT_CASE(events_that_would_read_wrong_are_refused),
-					   KUNIT_CASE(unchanged_settings_are_not_written_again),
-					   {} };
+static struct kunit_case armv8_cases[] = {
+	KUNIT_CASE(trapped_instruction_counter_is_left_alone),
+	KUNIT_CASE(cycles_that_a_hypervisor_hides_are_refused),
+	KUNIT_CASE(reset_leaves_nothing_running),
+	KUNIT_CASE(cycles_take_their_own_counter_first),
+	KUNIT_CASE(other_events_never_take_the_cycle_counter),
+	KUNIT_CASE(pairs_start_on_an_even_counter),
+	KUNIT_CASE(counter_30_never_pairs_with_the_cycle_counter),
+	KUNIT_CASE(narrow_counter_is_exact_across_wraps),
+	KUNIT_CASE(chained_pair_counts_without_interrupts),
+	KUNIT_CASE(chained_pair_interrupts_after_a_long_period),
+	KUNIT_CASE(chained_read_sees_a_carry),
+	KUNIT_CASE(halves_of_a_pair_serve_singly_afterwards),
+	KUNIT_CASE(long_event_needs_one_counter_from_v3p5),
+	KUNIT_CASE(instruction_counter_counts_but_not_for_rdpmc),
+	KUNIT_CASE(threshold_is_encoded_on_an_event_counter),
+	KUNIT_CASE(events_that_would_read_wrong_are_refused),
+	KUNIT_CASE(unchanged_settings_are_not_written_again),
+	{},
+};
 
 static struct kunit_suite armv8_suite = {
 	.name = "pmuctl_armv8",

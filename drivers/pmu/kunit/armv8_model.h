@@ -12,6 +12,8 @@
 
 static struct {
 	u64 pmcr, userenr, enabled, interrupts, overflows;
+	u64 dfr0, dfr1, pmceid0, pmceid1, pmmir;
+	u64 trapped; /* counters that a higher exception level keeps to itself */
 	u64 counters[PMU_MAX_COUNTERS], selectors[PMU_MAX_COUNTERS];
 	unsigned int accesses;
 	u64 events_per_read; /* counted after each read of a counter, as on a running PMU */
@@ -19,13 +21,20 @@ static struct {
 
 #define model_write_pmcr_el0(value)	  (model.pmcr = (value))
 #define model_write_pmuserenr_el0(value)  (model.userenr = (value))
-#define model_write_pmcntenset_el0(value) (model.enabled |= (value))
+#define model_write_pmcntenset_el0(value) (model.enabled |= (value) & ~model.trapped)
 #define model_write_pmcntenclr_el0(value) (model.enabled &= ~(value))
 #define model_write_pmintenset_el1(value) (model.interrupts |= (value))
 #define model_write_pmintenclr_el1(value) (model.interrupts &= ~(value))
 #define model_write_pmovsset_el0(value)	  (model.overflows |= (value))
 #define model_write_pmovsclr_el0(value)	  (model.overflows &= ~(value))
 #define model_read_pmovsclr_el0		  model.overflows
+#define model_read_pmcr_el0		  model.pmcr
+#define model_read_pmcntenset_el0	  model.enabled
+#define model_read_id_aa64dfr0_el1	  model.dfr0
+#define model_read_id_aa64dfr1_el1	  model.dfr1
+#define model_read_pmceid0_el0		  model.pmceid0
+#define model_read_pmceid1_el0		  model.pmceid1
+#define model_read_pmmir_el1		  model.pmmir
 
 #define armv8_read(name)	 (model.accesses++, model_read_##name)
 #define armv8_write(name, value) (model.accesses++, model_write_##name(value))
@@ -39,15 +48,22 @@ static u64 model_event_of(unsigned int index)
 	return model.selectors[index] & MODEL_EVENT;
 }
 
+static bool model_is_wide(unsigned int index)
+{
+	if (index == ARMV8_INSTRUCTION_COUNTER)
+		return true;
+	return model.pmcr & (index == ARMV8_CYCLE_COUNTER ? PMCR_LC : PMCR_LP);
+}
+
 static void model_count(u64 event, u64 times)
 {
 	u64 carries = 0;
 
 	for (unsigned int index = 0; index < PMU_MAX_COUNTERS && (model.pmcr & PMCR_E); index++) {
-		bool wide = index >= ARMV8_CYCLE_COUNTER || (model.pmcr & PMCR_LP);
+		bool wide = model_is_wide(index);
 		u64 gain = model_event_of(index) == event ? times : 0, sum;
 
-		if (model_event_of(index) == PMU_ARMV8_CHAIN && index % 2)
+		if (model_event_of(index) == PMU_ARMV8_CHAIN && index % 2 && !wide)
 			gain = carries;
 		carries = 0;
 		if (!(model.enabled & BIT_ULL(index)))

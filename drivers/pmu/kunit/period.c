@@ -57,11 +57,13 @@ static void steering_survives_extremes(struct kunit *test)
 	KUNIT_EXPECT_GT(test, pmu_period_steer(1, U64_MAX, 1, 1), 1ULL << 56);
 }
 
-static struct kunit_case period_cases[] = { KUNIT_CASE(overrun_keeps_every_event),
-					    KUNIT_CASE(distance_is_within_reach_and_never_zero),
-					    KUNIT_CASE(steering_settles_from_both_sides),
-					    KUNIT_CASE(steering_survives_extremes),
-					    {} };
+static struct kunit_case period_cases[] = {
+	KUNIT_CASE(overrun_keeps_every_event),
+	KUNIT_CASE(distance_is_within_reach_and_never_zero),
+	KUNIT_CASE(steering_settles_from_both_sides),
+	KUNIT_CASE(steering_survives_extremes),
+	{},
+};
 
 static struct kunit_suite period_suite = {
 	.name = "pmuctl_period",
