@@ -59,7 +59,7 @@ static int take_option(void *context, int key, const char *value)
 		layout->hide_source = true;
 		return 0;
 	case OPTION_SOURCE_DIR:
-		layout->source_folder = value;
+		settings->input.symbols.source_folder = value;
 		return 0;
 	case OPTION_NO_PAGER:
 		layout->no_pager = true;

@@ -7,6 +7,7 @@
 #include "base/log.h"
 #include "cmd/commands.h"
 #include "cmd/input.h"
+#include "view/pager.h"
 #include "view/report.h"
 
 #define DEFAULT_GRAPH_LIMIT 0.5
@@ -268,15 +269,16 @@ static bool choose_layout(struct settings *settings, const struct recording *rec
 
 static void print_text(const struct settings *settings, const struct rows *rows)
 {
+	struct pager pager = { 0 };
 	struct terminal out;
 
 	terminal_open(&out);
 	if (!settings->no_pager)
-		terminal_start_pager(&out);
+		pager_start(&pager);
 	if (settings->header)
 		header_print_text(rows->tree->profile);
 	report_print_text(rows, &settings->layout, &out);
-	terminal_end_pager(&out);
+	pager_end(&pager);
 }
 
 static int report_rows(struct settings *settings, struct profile *profile)
@@ -297,6 +299,7 @@ static int report_rows(struct settings *settings, struct profile *profile)
 	err = calltree_build(&tree, profile, how);
 	if (!err) {
 		rows_build(&rows, &tree, children);
+		profile->any_taken = rows.table.values.count;
 		if (settings->format == OPTION_JSON)
 			report_print_json(&rows, &settings->layout, settings->header);
 		else

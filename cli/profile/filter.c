@@ -51,7 +51,7 @@ int filter_add_numbers(struct table *set, const char *option, const char *list)
 	do {
 		u64 first = strtoull(at, &end, 10), last = first;
 
-		if (end != at && *end == '-')
+		if (end != at && *end == '-' && isdigit((u8)end[1]))
 			last = strtoull(end + 1, &end, 10);
 		if (end == at || (*end && *end != ',') || last > INT32_MAX ||
 		    last - first > UINT16_MAX) {

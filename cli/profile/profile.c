@@ -203,7 +203,7 @@ static int take_sample(struct pass *pass, const struct record *record)
 		machine, machine_space(machine, sample.thread, record->cpu_mode), raw->ip, false);
 	if (!profile->options->visit_excluded_locations && is_excluded(filter, sample.location))
 		return 0;
-	profile->visited++;
+	profile->any_taken = true;
 	return pass->visit(pass->context, &sample);
 }
 
@@ -249,7 +249,7 @@ static void warn_of_gaps(const struct profile *profile)
 			 recording->path);
 	if (!profile->samples)
 		log_warning("%s has no samples", recording->path);
-	else if (!profile->visited)
+	else if (!profile->any_taken)
 		log_warning("none of the %llu samples passes the filters", profile->samples);
 }
 

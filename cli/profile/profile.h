@@ -47,7 +47,8 @@ struct profile {
 	struct symbols *symbols;
 	/* For each event, all samples in the chosen times and CPUs, whatever the other filters. */
 	VEC(struct weight) totals;
-	u64 samples, visited;
+	u64 samples;
+	bool any_taken; /* by the filter; a visitor of excluded locations corrects it */
 	bool complete;
 	struct machine machine;
 	struct location *stack[STACK_DEPTH_MAX];

@@ -28,10 +28,11 @@ static const struct source_file *find_source(struct source_texts *texts,
 					     const struct binary *binary, const char *path)
 {
 	const char *symfs = binary->symbols->setup->symfs;
+	const char *folder = binary->symbols->setup->source_folder;
 	const struct source_file *file = NULL;
 
-	for (const char *tail = path; texts->folder && tail && !file; tail = strchr(tail + 1, '/'))
-		file = try_source(texts, binary, texts->folder, tail + (*tail == '/'));
+	for (const char *tail = path; folder && tail && !file; tail = strchr(tail + 1, '/'))
+		file = try_source(texts, binary, folder, tail + (*tail == '/'));
 	if (symfs && !file)
 		file = try_source(texts, binary, symfs, path);
 	return file ?: try_source(texts, binary, "", path);

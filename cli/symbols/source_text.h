@@ -7,7 +7,6 @@
 #include "symbols/source.h"
 
 struct source_texts {
-	const char *folder; /* where to look first, or NULL */
 	struct table files;
 	struct table found; /* one of those or NULL, by the recorded path */
 	const char *first_missing;

@@ -72,9 +72,10 @@ static int check_path(const char *option, const char *path, bool folder)
 
 int symbols_check_setup(const struct symbols_setup *setup)
 {
-	return check_path("--symfs", setup->symfs, true)	      ?:
-		       check_path("--vmlinux", setup->vmlinux, false) ?:
-		       check_path("--kallsyms", setup->kallsyms, false);
+	return check_path("--symfs", setup->symfs, true)		?:
+		       check_path("--vmlinux", setup->vmlinux, false)	?:
+		       check_path("--kallsyms", setup->kallsyms, false) ?:
+		       check_path("--source-dir", setup->source_folder, true);
 }
 
 const char *symbols_format(struct symbols *symbols, const char *format, ...)

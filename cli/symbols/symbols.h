@@ -13,7 +13,7 @@ struct binary;
 
 /* From the command line. */
 struct symbols_setup {
-	const char *symfs, *vmlinux, *kallsyms;
+	const char *symfs, *vmlinux, *kallsyms, *source_folder;
 	bool keep_mangled;
 };
 

@@ -3,6 +3,7 @@
 
 #include "base/log.h"
 #include "base/text.h"
+#include "view/pager.h"
 #include "view/report.h"
 #include "view/terminal.h"
 
@@ -181,15 +182,15 @@ static void start_json(const struct printer *printer)
 
 size_t annotate_print(const struct annotation *annotation, const struct annotate_layout *layout)
 {
-	struct printer printer = { annotation, layout, annotation->profile,
-				   .sources.folder = layout->source_folder };
+	struct printer printer = { annotation, layout, annotation->profile };
 	struct table explained = { 0 };
+	struct pager pager = { 0 };
 
 	terminal_open(&printer.out);
 	if (layout->json)
 		start_json(&printer);
 	else if (!layout->no_pager)
-		terminal_start_pager(&printer.out);
+		pager_start(&pager);
 	vec_for_each(each, &annotation->hottest) {
 		struct sampled_function *function = *each;
 		const char *failure;
@@ -211,7 +212,7 @@ size_t annotate_print(const struct annotation *annotation, const struct annotate
 	}
 	if (layout->json)
 		puts("]}");
-	terminal_end_pager(&printer.out);
+	pager_end(&pager);
 
 	if (printer.sources.first_missing)
 		log_note(

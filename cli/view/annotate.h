@@ -9,7 +9,6 @@
 struct annotate_layout {
 	double percent_limit;
 	bool json, show_samples, hide_source, intel_syntax, no_pager;
-	const char *source_folder;
 };
 
 /* Warns of each function whose code cannot be had. Returns the number that were shown. */

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "view/terminal.h"
 
-#include <signal.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
@@ -17,13 +16,6 @@
 #define WARM_PERCENT  0.5
 #define CUT_MARK      '~'
 
-/* What the reader quits before is drained, so that no write fails. BusyBox's less lacks colour. */
-#define PAGER_COMMAND                                                \
-	"trap : INT; export LESS=\"${LESS-FRX}\"; "                  \
-	"if [ -n \"$PAGER\" ]; then eval \"$PAGER\"; "               \
-	"elif less -V >/dev/null 2>&1; then less -R; else cat; fi; " \
-	"[ $? = 127 ] && cat || cat >/dev/null"
-
 void terminal_open(struct terminal *out)
 {
 	const char *name = getenv("TERM") ?: "dumb", *no_colour = getenv("NO_COLOR") ?: "";
@@ -34,37 +26,6 @@ void terminal_open(struct terminal *out)
 		return;
 	out->width = size.ws_col ?: DEFAULT_WIDTH;
 	out->colour = strcmp(name, "dumb") != 0 && !*no_colour;
-}
-
-void terminal_start_pager(struct terminal *out)
-{
-	if (out->width == SIZE_MAX || !isatty(STDIN_FILENO) || fflush(stdout))
-		return;
-	/* NOLINTNEXTLINE(cert-env33-c): PAGER is a shell command */
-	out->pager = popen(PAGER_COMMAND, "we");
-	if (!out->pager)
-		return;
-	/* The pager owns the terminal until it ends, so this process must not end before it. */
-	signal(SIGINT, SIG_IGN);
-	out->unpaged_stdout = dup(STDOUT_FILENO);
-	dup2(fileno(out->pager), STDOUT_FILENO);
-	/* A message would otherwise be drawn over. */
-	out->unpaged_stderr = dup(STDERR_FILENO);
-	if (isatty(STDERR_FILENO))
-		dup2(STDOUT_FILENO, STDERR_FILENO);
-}
-
-void terminal_end_pager(struct terminal *out)
-{
-	if (!out->pager)
-		return;
-	fflush(stdout);
-	dup2(out->unpaged_stdout, STDOUT_FILENO);
-	dup2(out->unpaged_stderr, STDERR_FILENO);
-	close(out->unpaged_stdout);
-	close(out->unpaged_stderr);
-	pclose(out->pager);
-	signal(SIGINT, SIG_DFL);
 }
 
 /* Bytes at the start of @text that fit in @room columns; adds their columns to @used. */

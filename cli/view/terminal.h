@@ -19,16 +19,9 @@ struct terminal {
 	bool colour;
 	size_t width; /* SIZE_MAX if it is no terminal */
 	size_t column, cell_end;
-	FILE *pager;
-	int unpaged_stdout, unpaged_stderr;
 };
 
 void terminal_open(struct terminal *out);
-
-/* If a person is at the terminal, what is written between these goes through their pager. */
-void terminal_start_pager(struct terminal *out);
-void terminal_end_pager(struct terminal *out);
-
 void terminal_text(struct terminal *out, const char *text);
 __printf(2, 3) void terminal_format(struct terminal *out, const char *format, ...);
 void terminal_colour(const struct terminal *out, const char *colour);

@@ -91,6 +91,7 @@ def test_options(pmuctl, app):
     assert re.search(r"\n {7}2 +\w+:", pmuctl("annotate", "-n", "work").stdout)
     assert "dword ptr" in pmuctl("annotate", "-M", "intel").stdout
     assert "att or intel" in pmuctl("annotate", "-M", "arm", status=2).stderr
+    assert "nowhere: No such" in pmuctl("annotate", "--source-dir", "nowhere", status=1).stderr
     assert "no samples" in pmuctl("annotate", "wrok", status=1).stderr
     assert "--percent-limit" in pmuctl("annotate", "--percent-limit", "90", status=1).stderr
 

@@ -155,6 +155,12 @@ def test_a_pmus_event_is_chosen_with_or_without_modifiers(report, name):
     assert shares(report("--json", "-e", name, file=file)) == {"b": 5}
 
 
+@pytest.mark.parametrize("children", ["--children", "--no-children"])
+def test_a_filter_that_takes_nothing_says_so(report, children):
+    assert "none of the 5 samples" in report(children, "-S", "mian").stderr
+    assert not report(children, "-S", "log").stderr
+
+
 def test_sort_keys(report):
     assert shares(report("--json", "--sort", "pid"), "pid") == {1: 998, 7: 2}
     assert shares(report("--json", "--sort", "CPU"), "cpu") == {0: 402, 1: 100, 2: 200, 3: 298}
@@ -248,6 +254,7 @@ def test_a_person_at_a_terminal_gets_a_pager(report, pager, args, lines):
     (["--time", "5,4"], 2, "START,END"),
     (["--time", "60%/2"], 2, "START,END"),
     (["--pid", "app"], 2, "numbers"),
+    (["--cpu", "0-"], 2, "numbers"),
     (["--comms", ""], 2, "empty"),
     (["--json", "--html"], 2, "only one"),
     (["perf.data"], 2, "-i"),
