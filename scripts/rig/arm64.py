@@ -76,6 +76,8 @@ class Arm64(Target):
     driver: str = "ours"
     most_megabytes = 2000
     has_device_tree = True
+    elf_machines = (183, 40)  # EM_AARCH64, EM_ARM
+    compiler_name = f"{CROSS_COMPILE}gcc"
 
     def __post_init__(self) -> None:
         if not self.stock_kernel:
@@ -85,7 +87,7 @@ class Arm64(Target):
 
     def cc(self) -> list[str]:
         install("arm64")
-        return [f"{CROSS_COMPILE}gcc"]
+        return [self.compiler_name]
 
     def check(self, job: Job) -> None:
         super().check(job)

@@ -67,6 +67,8 @@ class Godson2E(Target):
     kernels = list(KERNELS)
     most_megabytes = 70  # of 256: they fill a tmpfs, which gets half of what the archive leaves
     has_device_tree = False
+    elf_machines = (8,)  # EM_MIPS
+    compiler_name = "scripts/godson2e-cc"
 
     def cc(self) -> list[str]:
         return [str(mips3.compiler())]

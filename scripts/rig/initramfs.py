@@ -39,7 +39,7 @@ class Initramfs:
         """Adds the shared libraries in root that the programs need, directly or not."""
         folders = [*root.glob("lib/*-linux-gnu"), *root.glob("usr/lib/*-linux-gnu")]
         seen: set[str] = set()
-        pending = [path for path in programs if _is_elf(path)]
+        pending = [path for path in programs if elf_machine(path)]
         while pending:
             needed = set(re.findall(r"\(NEEDED\).*\[(.*)\]", _dynamic_sections(pending)))
             pending = [folder / name for name in sorted(needed - seen) for folder in folders
@@ -67,11 +67,13 @@ def size_in_megabytes(paths: Iterable[Path]) -> int:
                if file.is_file()) >> 20
 
 
-def _is_elf(path: Path) -> bool:
+def elf_machine(path: Path) -> int:
+    """The e_machine of a little-endian ELF file, and 0 for what is no ELF file."""
     if not path.is_file():
-        return False
+        return 0
     with path.open("rb") as file:
-        return file.read(4) == b"\x7fELF"
+        header = file.read(20)
+    return int.from_bytes(header[18:], "little") if header.startswith(b"\x7fELF") else 0
 
 
 def _dynamic_sections(paths: list[Path]) -> str:

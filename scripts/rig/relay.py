@@ -53,6 +53,9 @@ class Receiver:
             self.status = data[0]
 
     def _save(self, path: Path) -> None:
-        path.write_bytes(self._file)
-        if self._executable:
-            path.chmod(path.stat().st_mode | 0o111)
+        try:
+            path.write_bytes(self._file)
+            if self._executable:
+                path.chmod(path.stat().st_mode | 0o111)
+        except OSError as error:  # the other files are still wanted
+            self.missing.append(f"cannot write {path}: {error.strerror}")

@@ -68,6 +68,8 @@ class Target(abc.ABC):
     kernels: Sequence[str] = ()  # what --kernel takes
     most_megabytes: int  # of added files
     has_device_tree: bool
+    elf_machines: Sequence[int]  # whose programs it runs
+    compiler_name: str  # as users type it
 
     def check(self, job: Job) -> None:
         """Refuses a job that cannot work, before anything is built. A target adds its own rules."""

@@ -6,6 +6,8 @@ from collections.abc import Callable
 from pathlib import Path
 
 from . import cli, guest
+from .host import say
+from .initramfs import elf_machine
 from .target import Job
 from .targets import TARGETS
 
@@ -82,6 +84,9 @@ def _main() -> int:
         return 0
     if not job.command:
         parser.error("no command; give it after --")
+    for path in job.add:  # no error, as it may be there to be read
+        if elf_machine(path) not in (0, *target.elf_machines):
+            say(f"{path} cannot run on {target.name}; compile it with {target.compiler_name}")
     outcome = guest.boot(target, job, sys.stdout.buffer, sys.stderr.buffer)
     for message in outcome.missing:
         print(f"vm: {message}", file=sys.stderr)

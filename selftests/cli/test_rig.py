@@ -127,6 +127,23 @@ def test_make_drops_a_source_file_that_is_gone(tmp_path):
         run("make", cwd=checkout)
 
 
+def test_installations_take_turns_and_ask_only_for_what_is_missing(tmp_path):
+    shutil.copy(ROOT / "scripts/install-packages", tmp_path)
+    (tmp_path / "packages").mkdir()
+    (tmp_path / "packages/topic.txt").write_text("dpkg  # always there\nabsent\n")
+    stand_ins = {"sudo": 'exec "$@"',
+                 "apt-get": 'mkdir busy || exit; sleep 0.2; echo "$*" >>log; rmdir busy'}
+    for name, script in stand_ins.items():
+        (tmp_path / name).write_text(f"#!/bin/sh\n{script}\n")
+        (tmp_path / name).chmod(0o755)
+    env = {**os.environ, "PATH": f"{tmp_path}:{os.environ['PATH']}"}
+    runs = [subprocess.Popen([tmp_path / "install-packages"], env=env) for _ in range(2)]
+    assert [process.wait() for process in runs] == [0, 0]
+    calls = (tmp_path / "packages/log").read_text().splitlines()
+    assert sorted(call.split()[-1] for call in calls) == ["absent", "absent", "update", "update"]
+    assert not any(" dpkg" in call for call in calls)
+
+
 def test_lint_finds_an_include_that_points_up():
     text = '#include "base/log.h"\n#include "symbols/elf.h"\n#include "view/table.h"\n'
     found = lint.upward_includes(Path("cli/symbols/a.c"), text)

@@ -46,16 +46,21 @@ def test_one_cpu_is_repeatable_and_has_no_network(run_vm):
     assert first.splitlines()[-2][:1].isdigit() and first.endswith(b"\nlo\n")
 
 
-def test_a_file_that_is_not_there_fails_and_spares_the_local_one(run_vm, tmp_path):
+def test_a_file_that_cannot_be_got_fails_and_spares_the_others(run_vm, tmp_path):
     (tmp_path / "wanted").write_text("precious")
-    result = run_vm(TARGET, "--get", "wanted", "--", "true")
+    (tmp_path / "blocked").mkdir()
+    result = run_vm(TARGET, "--get", "wanted", "--get", "blocked", "--get", "last", "--",
+                    "touch", "blocked", "last")
     assert result.returncode == 125
     assert b"cannot get wanted from the guest: No such file" in result.stderr
-    assert (tmp_path / "wanted").read_text() == "precious"
+    assert b"cannot write blocked: Is a directory" in result.stderr
+    assert (tmp_path / "wanted").read_text() == "precious" and (tmp_path / "last").exists()
 
 
-def test_a_missing_command_is_127(run_vm):
-    result = run_vm(TARGET, "--", "no-such-program")
+def test_a_missing_command_is_127_and_a_foreign_program_is_named(run_vm, tmp_path):
+    (tmp_path / "x86").write_bytes(b"\x7fELF".ljust(18, b"\0") + bytes([62, 0]))
+    result = run_vm(TARGET, "--add", "x86", "--", "no-such-program")
+    assert b"x86 cannot run on arm64-mainline; compile it with aarch64" in result.stderr
     assert result.returncode == 127
     assert b"no-such-program: not found in the guest" in result.stderr
 
