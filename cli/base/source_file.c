@@ -22,7 +22,7 @@ const struct source_file *source_files_get(struct table *files, const char *path
 		file->text = file_read_text("%s", path);
 
 	for (char *rest = file->text; rest;) {
-		char *line = text_trim_end(strsep(&rest, "\n"));
+		char *line = text_next_line(&rest);
 
 		for (char *tab = line; (tab = strchr(tab, '\t'));)
 			*tab = ' ';

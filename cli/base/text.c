@@ -9,11 +9,18 @@
 #define LAST_C1_CONTROL 0x9f
 #define LAST_CODE_POINT 0x10ffff
 
-char *text_trim_end(char *text)
+char *text_next_line(char **rest)
 {
-	for (char *end = text + strlen(text); end > text && isspace((u8)end[-1]);)
-		*--end = '\0';
-	return text;
+	char *line = *rest, *end;
+
+	if (!line)
+		return NULL;
+	end = line + strcspn(line, "\r\n");
+	*rest = *end ? end + 1 + text_starts_with(end, "\r\n") : NULL;
+	while (end > line && isspace((u8)end[-1]))
+		end--;
+	*end = '\0';
+	return line;
 }
 
 /* Bytes in the printable character at @text; 0 for a control character or a stray byte. */

@@ -22,8 +22,8 @@ static inline char *text_skip_mark(char *text)
 	return text + (text_starts_with(text, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0);
 }
 
-/* Cuts off the blanks at the end, a carriage return among them. Returns @text. */
-char *text_trim_end(char *text);
+/* As strsep(), at LF, CR or both, and without the blanks at the line's end. */
+char *text_next_line(char **rest);
 
 /* Bytes at the start of @text that are printable UTF-8 and can be written as they are. */
 size_t text_plain_span(const char *text);

@@ -99,24 +99,13 @@ static void add_row(struct sites *sites, struct site *site)
 	sites_add(sites, site);
 }
 
-static char *next_line(char **text)
-{
-	char *end = *text ? strpbrk(*text, "\r\n") : NULL;
-	bool two_ends = end && !strncmp(end, "\r\n", 2);
-	char *line = strsep(text, "\r\n");
-
-	if (two_ends)
-		++*text;
-	return line;
-}
-
 int kernel_table_parse(const char *name, char *text, enum hint headless, struct sites *sites)
 {
 	size_t before = sites->all.count;
 	enum hint table = headless;
 	char *line;
 
-	for (size_t number = 1; (line = next_line(&text)); number++) {
+	for (size_t number = 1; (line = text_next_line(&text)); number++) {
 		struct site site = { .hint = table, .condition = "" };
 		struct row row;
 

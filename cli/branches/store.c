@@ -104,8 +104,8 @@ static int parse_recording(const char *name, char *text, struct sites *sites)
 	bool inside = false;
 	char *line;
 
-	for (size_t number = 1; (line = strsep(&text, "\n")); number++) {
-		if (!*text_trim_end(line))
+	for (size_t number = 1; (line = text_next_line(&text)); number++) {
+		if (!*line)
 			continue;
 		if (!inside && text_starts_with(line, SIGNATURE)) {
 			if (strcmp(line, SIGNATURE VERSION)) {

@@ -100,7 +100,7 @@ void binary_load_jit_symbols(struct binary *binary)
 		rest = text_skip_mark(rest);
 	}
 	while (rest)
-		parse_line(&binary->functions, text_trim_end(strsep(&rest, "\r\n")));
+		parse_line(&binary->functions, text_next_line(&rest));
 	symbol_list_sort(&binary->functions);
 	drop_overwritten(&binary->functions);
 

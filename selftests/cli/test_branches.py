@@ -86,6 +86,12 @@ def test_a_pasted_table(pmuctl, paste):
     assert counts(report(pmuctl, paste(ANNOTATED))) == ANNOTATED_SITES
 
 
+@pytest.mark.parametrize("ending", ["\r\n", "\r", " \n\n"])
+def test_a_recording_with_other_line_ends(pmuctl, ending):
+    text = recording(hint(1, 999), hint(5, 0, line=2))
+    assert report(pmuctl, text.replace("\n", ending)) == report(pmuctl, text)
+
+
 def test_both_tables_in_one_paste(pmuctl):
     sites = report(pmuctl, ALL + ANNOTATED)
     assert counts(sites[:4]) == ANNOTATED_SITES
