@@ -33,7 +33,12 @@ RUNS = 3
 KERNEL_SYMBOLS = Path("/run/pmuctl-kernel-symbols-0")
 # A tool that fails ends the script. Without -o, perf would record into any pipe that it is given.
 GUEST_RUNS = """
-elapsed() { perf stat -o times -e task-clock "$@" >/dev/null; grep elapsed times; }
+elapsed() {
+    perf stat -o times -e task-clock "$@" >messages 2>&1 || { cat messages >&2; exit 1; }
+    grep elapsed times
+}
+# perf's build-id cache outlasts a boot, so filling it is not timed.
+perf record --no-bpf-event -o perf.data true
 for tool in pmuctl perf; do
     section $tool-stat
     elapsed -r3 $tool stat true
