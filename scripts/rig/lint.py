@@ -85,14 +85,14 @@ def _clang_format(files: list[Path]) -> str:
     return re.sub(r"code should be clang-formatted.*\n.*\n.*", "run clang-format -i on it", found)
 
 
-def _clang_tidy(path: Path, flags: list[str]) -> str:
+def _clang_tidy(path: Path, flags: list[str], version: str) -> str:
     """It is slow, so a pass is remembered for as long as the file and its headers stay the same."""
     def check(_: Path) -> None:
         if findings := _findings("clang-tidy", "--quiet", path, "--", *flags):
             raise RigError(findings)
     try:
         sources = [ROOT / ".clang-tidy", *files_read_by("cc", *flags, path)]
-        cache.entry("clang-tidy", [*flags, *sources], check, keep=500, announce=False)
+        cache.entry("clang-tidy", [version, *flags, *sources], check, keep=500, announce=False)
     except RigError as error:
         return "".join(re.findall(r"^\S+ error: .*\n", str(error), re.M)) or f"{error}\n"
     return ""
@@ -123,8 +123,9 @@ def _c_checks(files: list[Path]) -> Iterator[Check]:
         yield partial(_checkpatch, others, _CHECKPATCH_IGNORED + _CHECKPATCH_IGNORED_OUTSIDE_KERNEL)
     if sources := [path for path in cli_files if path.suffix == ".c"]:
         flags = run("make", "-s", "print-cppflags", cwd=ROOT).splitlines()
+        version = run("clang-tidy", "--version")
         for path in sources:
-            yield partial(_clang_tidy, path, flags)
+            yield partial(_clang_tidy, path, flags, version)
 
 
 def _checks(files: list[Path]) -> Iterator[Check]:

@@ -10,7 +10,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from rig import bench, cache, cross, debian, kernel, lint, product, timing
+from rig import bench, cache, cross, debian, kernel, lint, timing
 from rig.host import ROOT, RigError, run
 
 BUILD = """
@@ -127,6 +127,7 @@ def test_make_drops_a_source_file_that_is_gone(tmp_path):
         run("make", cwd=checkout)
 
 
+@pytest.mark.skipif(not shutil.which("dpkg-query"), reason="install-packages is for Debian")
 def test_installations_take_turns_and_ask_only_for_what_is_missing(tmp_path):
     shutil.copy(ROOT / "scripts/install-packages", tmp_path)
     (tmp_path / "packages").mkdir()
@@ -188,9 +189,9 @@ def test_add_to_kernel_hooks_in_once_and_refuses_other_folders(tmp_path):
 
 def test_a_kept_kernel_tree_loses_the_files_that_the_driver_has_lost(tmp_path):
     write_kernel_tree(tmp_path)
-    kernel.replace_driver(tmp_path, product.driver_source())
-    for name in ("gone.h", "open.o"):
+    kernel.replace_driver(tmp_path, ROOT)
+    for name in ("gone.h", "built.o"):
         (tmp_path / "drivers/pmu" / name).touch()
-    kernel.replace_driver(tmp_path, product.driver_source())
+    kernel.replace_driver(tmp_path, ROOT)
     assert [(tmp_path / "drivers/pmu" / name).exists()
-            for name in ("gone.h", "open.o", "Kbuild")] == [False, True, True]
+            for name in ("gone.h", "built.o", "pmu.h")] == [False, True, True]
