@@ -26,11 +26,14 @@ static const struct pair {
 /* Whether the event's name, less its modifiers, is one of the words of @names. */
 static bool is_one_of(const struct event *event, const char *names)
 {
-	char *name = must_strndup(event->name, strcspn(event->name, ":"));
-	bool found = words_have(names, name);
+	size_t length = strcspn(event->name, ":");
 
-	free(name);
-	return found;
+	for (const char *name = names; name; name = strchr(name, ' ')) {
+		name += *name == ' ';
+		if (strcspn(name, " ") == length && !strncasecmp(name, event->name, length))
+			return true;
+	}
+	return false;
 }
 
 static bool is_clock(const struct event *event)

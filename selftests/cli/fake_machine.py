@@ -111,8 +111,9 @@ def build_probe(events=ROOT / "events"):
         subprocess.run(["cc", "-D_GNU_SOURCE", "-g", "-no-pie", "-fsanitize=address,undefined",
                         "-fno-sanitize-recover", f"-I{ROOT}/cli", f"-I{folder}", *sources,
                         "-o", folder / "probe"], check=True)
-    inputs = [*sources, *sorted(ROOT.glob("cli/[be][av]*/*.h")), events, Path(__file__),
-              *sorted(ROOT.glob("scripts/eventgen/*.py"))]
+    inputs = [*sources, *sorted(ROOT.glob("cli/base/*.h")), ROOT / "cli/event", events,
+              ROOT / "scripts/gen-events", *sorted(ROOT.glob("scripts/eventgen/*.py")),
+              Path(__file__)]
     return cache.entry("event-probe", inputs, build, keep=4) / "probe"
 
 

@@ -15,7 +15,7 @@ from pathlib import Path
 
 import pytest
 
-from fake_machine import Counters
+from fake_machine import SOFTWARE, Counters
 from measuring import (CAPABLE, PARANOID, PLAIN, PMUCTL, build_busy, needs_events, needs_perf,
                        needs_privilege, needs_root, release, started, wait_until, waiting)
 from rig.timing import samply
@@ -312,6 +312,15 @@ def test_only_the_default_event_falls_back(pmuctl, tmp_path):
     assert "sampling cpu-clock" in pmuctl("record", "true", env=env).stderr
     assert report(pmuctl)["events"][0]["name"].startswith("cpu-clock")
     assert "has no PMU" in pmuctl("record", "-e", "cycles", "true", status=1, env=env).stderr
+
+
+@pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="needs two CPUs")
+def test_maps_are_tracked_where_the_first_group_does_not_run(pmuctl, busy, tmp_path):
+    little, big, *_ = os.sched_getaffinity(0)
+    machine = Counters(tmp_path / "sys").pmu("little", {"type": SOFTWARE, "cpus": little})
+    pmuctl("record", "-e", "{cpu-clock,little/config=1/}", busy, 0, env=machine.env,
+           preexec_fn=lambda: os.sched_setaffinity(0, {big}))
+    assert str(busy) in perf(tmp_path / "perf.data", "script", "--show-mmap-events")
 
 
 def test_stack_dumps_end_below_the_environment(pmuctl, busy, tmp_path):
