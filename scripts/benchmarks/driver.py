@@ -21,7 +21,7 @@ from rig.timing import Row
 
 _SWITCHES = {"switch, 1 event": 8, "switch, 4 events": 20, "switch, 7 events": 30}
 _WHOLE_RATIO: dict[str, float] = {"sample": 1.4, "switch, 7 events": 1.5}
-_OWN_RATIO: dict[str, float] = {"sample": 2, **dict.fromkeys(_SWITCHES, 3)}
+_OWN_RATIO: dict[str, float] = {"sample": 2, "sample at 4 kHz": 2, **dict.fromkeys(_SWITCHES, 3)}
 _OWN_AT_MOST: dict[str, float] = {"sample": 190}
 _ACCESSES_AT_MOST: dict[str, float] = {"sample": 6, **_SWITCHES}
 
