@@ -195,6 +195,8 @@ def read_mapfile(path: Path) -> dict[Path, list[str]]:
             if not re.fullmatch("0x0*[0-9a-f]{8}", cpu):
                 raise TableError(f"{place}: {cells[0]!r} is not a MIDR such as 0x410fd030")
             cpu = hex(int(cpu, 16))
+        elif not re.fullmatch(r"[\w.-]+", cpu, re.ASCII):
+            raise TableError(f"{place}: {cells[0]!r} is not the name of a PMU, such as godson2e")
         if cpu in seen:
             raise TableError(f"{place}: {cells[0]} is listed twice")
         seen.add(cpu)

@@ -59,6 +59,7 @@ def test_bad_entry(events, entry, message):
     ("mapfile.csv", "\n0x41,v1,core,core", "mapfile.csv:2: '0x41' is not a MIDR"),
     ("mapfile.csv", "0x410fdff0,v1,gone,core", "mapfile.csv:1: there is no JSON file"),
     ("mapfile.csv", "0x410fdff0,v1,core,core\n" * 2, "mapfile.csv:2: 0x410fdff0 is listed twice"),
+    ("../mips/mapfile.csv", ",v1,loongson/godson2e,core", "'' is not the name of a PMU"),
     ("mapfile.csv", "", "names this folder")])
 def test_bad_file(events, file, text, message):
     (events / "arm64" / file).write_text(text)
