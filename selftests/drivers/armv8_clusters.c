@@ -4,7 +4,7 @@
 
 #define LOOPS 1000000
 
-/* With several CPUs, QEMU adds the others' instructions to each one's count. */
+/* The rest is for moving between CPUs, and taking the others offline. */
 #define EXPECT_LOOPS(loops, seen) EXPECT_SPIN_COUNT(loops, (loops)*SPIN_INSTRUCTIONS / 100, seen)
 
 /* clang-format off */
@@ -26,13 +26,14 @@ FIXTURE_SETUP(clusters)
 	self->second = pmu;
 }
 
-FIXTURE_TEARDOWN(clusters)
+FIXTURE_TEARDOWN_PARENT(clusters)
 {
+	bring_cpus_back();
 }
 
 static void spin_on(const struct pmu *cluster, uint64_t loops)
 {
-	move_to_cpu(cluster->cpu);
+	move_to_lone_cpu(cluster->cpu);
 	spin(loops);
 }
 
@@ -86,11 +87,9 @@ TEST_F(clusters, cpu_event_finds_its_cpus_pmu)
 
 	attr.type = PERF_TYPE_HARDWARE;
 	for (size_t i = 0; i < ARRAY_SIZE(clusters); i++) {
-		int fd = event_open_on_cpu(attr, clusters[i]->cpu);
-
-		move_to_cpu(clusters[i]->cpu);
+		move_to_lone_cpu(clusters[i]->cpu);
 		EXPECT_WITHIN(TOLERANCE(1, 50), LOOPS * SPIN_INSTRUCTIONS,
-			      event_count_spin(fd, LOOPS));
+			      event_count_spin(event_open_on_cpu(attr, clusters[i]->cpu), LOOPS));
 	}
 }
 

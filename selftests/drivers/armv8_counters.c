@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* What only ARMv8 has: a filter for each counter, `long`, and exception level 2. */
-#include <sys/ioctl.h>
-
 #include "selftest.h"
 
 #define LOOPS 100000
@@ -14,27 +12,26 @@ static struct perf_event_attr long_attr(uint64_t config)
 	return attr;
 }
 
-/* Opens `long` instruction events in one group until it is full. Returns how many fitted. */
-static unsigned int fill_with_long_events(int *fds)
+static unsigned int capacity_for(struct perf_event_attr attr)
 {
-	struct perf_event_attr attr = long_attr(EVENT_INSTRUCTIONS);
-	unsigned int size = 0;
+	return group_capacity(attr, attr);
+}
 
-	attr.disabled = 0;
-	while ((fds[size] = event_try_open(&attr, 0, -1, size ? fds[0] : -1)) >= 0)
-		size++;
-	event_disable(fds[0]);
-	event_ioctl(fds[0], PERF_EVENT_IOC_RESET, PERF_IOC_FLAG_GROUP);
-	return size;
+static void open_long_events(int *fds, unsigned int size)
+{
+	for (unsigned int i = 0; i < size; i++)
+		fds[i] = event_open(long_attr(EVENT_INSTRUCTIONS), i ? fds[0] : -1);
 }
 
 TEST(long_events_take_one_counter_or_a_pair)
 {
-	int fds[MAX_COUNTERS + 1];
-	unsigned int size = fill_with_long_events(fds);
+	unsigned int plain = capacity_for(counting_attr(EVENT_INSTRUCTIONS));
+	unsigned int size = capacity_for(long_attr(EVENT_INSTRUCTIONS));
+	int fds[MAX_COUNTERS];
 
-	TH_LOG("%u long events fit in %u counters", size, pmu.counters);
-	EXPECT_TRUE(size == pmu.counters - 1 || size == (pmu.counters - 1) / 2);
+	TH_LOG("%u long events fit in %u counters", size, plain);
+	EXPECT_TRUE(size == plain || size == plain / 2);
+	open_long_events(fds, size);
 	event_count_spin(fds[0], LOOPS);
 	for (unsigned int i = 0; i < size; i++)
 		EXPECT_SPIN_COUNT(LOOPS, FEW_INSTRUCTIONS, event_count(fds[i]));
@@ -42,12 +39,15 @@ TEST(long_events_take_one_counter_or_a_pair)
 
 TEST(long_events_pass_32_bits)
 {
-	const uint64_t loops = 5000000000 / SPIN_INSTRUCTIONS;
-	int fds[MAX_COUNTERS + 1];
-	bool chained = fill_with_long_events(fds) < pmu.counters - 1;
+	unsigned int size = capacity_for(long_attr(EVENT_INSTRUCTIONS));
+	bool chained = size < capacity_for(counting_attr(EVENT_INSTRUCTIONS));
+	int fds[MAX_COUNTERS];
 
 	SKIP_UNLESS(pmu.silicon || !chained, "QEMU does not emulate CHAIN");
-	EXPECT_SPIN_COUNT(loops, FEW_INSTRUCTIONS, event_count_spin(fds[0], loops));
+	open_long_events(fds, size);
+	event_count_spin(fds[0], LOOPS_PAST_32_BITS);
+	for (unsigned int i = 0; i < size; i++)
+		EXPECT_SPIN_COUNT(LOOPS_PAST_32_BITS, FEW_INSTRUCTIONS, event_count(fds[i]));
 }
 
 TEST(long_cycles_can_be_sampled)
@@ -66,21 +66,12 @@ TEST(long_cycles_can_be_sampled)
 
 TEST(every_event_counter_passes_32_bits)
 {
-	const uint64_t loops = 5000000000 / SPIN_INSTRUCTIONS;
 	int fds[MAX_COUNTERS];
 
 	group_open(fds, pmu.counters);
-	event_count_spin(fds[0], loops);
+	event_count_spin(fds[0], LOOPS_PAST_32_BITS);
 	for (unsigned int i = 1; i < pmu.counters; i++)
-		EXPECT_SPIN_COUNT(loops, FEW_INSTRUCTIONS, event_count(fds[i]));
-}
-
-static struct perf_event_attr unfiltered_attr(void)
-{
-	struct perf_event_attr attr = counting_attr(EVENT_INSTRUCTIONS);
-
-	attr.exclude_kernel = attr.exclude_hv = 0;
-	return attr;
+		EXPECT_SPIN_COUNT(LOOPS_PAST_32_BITS, FEW_INSTRUCTIONS, event_count(fds[i]));
 }
 
 static void run_mixed_work(int leader)
@@ -93,7 +84,7 @@ static void run_mixed_work(int leader)
 
 TEST(user_and_kernel_add_up_in_one_group)
 {
-	struct perf_event_attr attr = unfiltered_attr();
+	struct perf_event_attr attr = unfiltered_attr(EVENT_INSTRUCTIONS);
 	int all = event_open(attr, -1);
 	int user = event_open(counting_attr(EVENT_INSTRUCTIONS), all);
 	int kernel;
@@ -108,9 +99,10 @@ TEST(user_and_kernel_add_up_in_one_group)
 /* The kernel counts as the kernel even where it runs at EL2, and no guest is running. */
 TEST(hypervisor_and_guest_filters_leave_the_host_alone)
 {
-	struct perf_event_attr attr = unfiltered_attr();
+	struct perf_event_attr attr = unfiltered_attr(EVENT_INSTRUCTIONS);
 	int all = event_open(attr, -1), no_hypervisor, no_guest;
 
+	SKIP_UNLESS(pmu_tells_host_from_guest(), "this kernel has KVM and no tracepoints");
 	attr.exclude_hv = 1;
 	no_hypervisor = event_open(attr, all);
 	attr.exclude_hv = 0;
@@ -123,17 +115,15 @@ TEST(hypervisor_and_guest_filters_leave_the_host_alone)
 
 TEST(guest_only_event_counts_nothing_or_is_refused)
 {
-	struct perf_event_attr attr = unfiltered_attr();
+	struct perf_event_attr attr = unfiltered_attr(EVENT_INSTRUCTIONS);
 	int fd;
 
 	attr.exclude_host = 1;
-	fd = event_try_open(&attr, 0, -1, -1);
-	if (fd < 0 && pmu.ours) {
-		TH_LOG("reason: %s", pmu_last_refusal() ?: "none");
-		EXPECT_EQ(-EOPNOTSUPP, fd);
-		EXPECT_TRUE(strstr(pmu_last_refusal() ?: "", "guest"));
+	if (!pmu_tells_host_from_guest()) {
+		EXPECT_REFUSED(EINVAL, attr, -1, "guest");
 		return;
 	}
+	fd = event_open(attr, -1);
 	run_mixed_work(fd);
 	EXPECT_EQ(0, event_count(fd));
 }

@@ -86,6 +86,7 @@ FIXTURE_SETUP(guest)
 	int kvm = open("/dev/kvm", O_RDWR);
 
 	SKIP_UNLESS(kvm >= 0, "this machine has no KVM");
+	SKIP_UNLESS(pmu_tells_host_from_guest(), "this kernel has no tracepoints");
 	self->vcpu = create_guest(kvm, variant->pstate);
 	/* The first run sets the guest up, which is much work for the host. */
 	run_guest(self->vcpu, 1);
@@ -93,14 +94,6 @@ FIXTURE_SETUP(guest)
 
 FIXTURE_TEARDOWN(guest)
 {
-}
-
-static struct perf_event_attr unfiltered_attr(void)
-{
-	struct perf_event_attr attr = counting_attr(EVENT_INSTRUCTIONS);
-
-	attr.exclude_kernel = attr.exclude_hv = 0;
-	return attr;
 }
 
 /* The host does twice the guest's work, half before and half after it. */
@@ -125,7 +118,7 @@ static uint64_t count_both(int vcpu, struct perf_event_attr attr)
 
 TEST_F(guest, counts_as_host_or_guest)
 {
-	struct perf_event_attr attr = unfiltered_attr();
+	struct perf_event_attr attr = unfiltered_attr(EVENT_INSTRUCTIONS);
 
 	EXPECT_SHARES(3, attr);
 	attr.exclude_guest = 1;
@@ -137,7 +130,7 @@ TEST_F(guest, counts_as_host_or_guest)
 
 TEST_F(guest, keeps_its_user_and_kernel_apart)
 {
-	struct perf_event_attr attr = unfiltered_attr();
+	struct perf_event_attr attr = unfiltered_attr(EVENT_INSTRUCTIONS);
 	bool in_kernel = variant->pstate == PSTATE_EL1;
 
 	attr.exclude_host = 1;
@@ -159,7 +152,7 @@ TEST_F(guest, leaves_the_hosts_user_count_exact)
 /* With VHE the kernel is the hypervisor, and exclude_hv means nothing. The caller knows which. */
 TEST_F(guest, shows_the_hypervisors_share)
 {
-	struct perf_event_attr attr = unfiltered_attr();
+	struct perf_event_attr attr = unfiltered_attr(EVENT_INSTRUCTIONS);
 	uint64_t with, without;
 
 	attr.exclude_user = attr.exclude_kernel = attr.exclude_guest = 1;

@@ -5,12 +5,11 @@
  */
 #include "selftest.h"
 
-#define SCRAMBLES   "/sys/module/pmu_scramble/parameters/scrambles"
-#define USER_ACCESS "/proc/sys/kernel/perf_user_access"
-#define PERIOD	    1000000
-#define ROUNDS	    3
+#define SCRAMBLES "/sys/module/pmu_scramble/parameters/scrambles"
+#define PERIOD	  1000000
+#define ROUNDS	  3
 
-/* With several CPUs, QEMU adds the others' instructions to each one's count. */
+/* The rest is for going down and, with several CPUs, for taking the others offline. */
 #define EXPECT_ROUNDS_COUNT(loops, seen)                                                         \
 	EXPECT_SPIN_COUNT(ROUNDS *(loops), CPU_COUNT(&pmu.cpus) > 1 ? ROUNDS * (loops) : 100000, \
 			  seen)
@@ -20,27 +19,20 @@ static void go_idle(int cpu)
 	usleep(100000);
 }
 
-/* Lets the other CPUs finish what coming online sets off, or QEMU would count it as ours. */
-static void let_others_settle(void)
-{
-	if (CPU_COUNT(&pmu.cpus) > 1)
-		usleep(200000);
-}
-
 static void suspend(int cpu)
 {
+	bring_cpus_back();
 	write_file("/sys/power/mem_sleep", "deep");
 	write_file("/sys/power/state", "mem");
-	let_others_settle();
+	move_to_lone_cpu(cpu);
 }
 
 static void unplug_and_replug(int cpu)
 {
-	move_to_cpu(pmu.cpu);
+	move_to_lone_cpu(pmu.cpu);
 	if (try_set_cpu_online(cpu, false) || try_set_cpu_online(cpu, true))
 		die("cannot take CPU %d offline and back: %m", cpu);
-	move_to_cpu(cpu);
-	let_others_settle();
+	move_to_lone_cpu(cpu);
 }
 
 static int last_cpu(void)
@@ -61,6 +53,7 @@ static uint64_t scrambles(void)
 FIXTURE(power) {
 	int cpu;
 	uint64_t loops;
+	bool had_user_access;
 };
 
 FIXTURE_VARIANT(power) {
@@ -78,16 +71,19 @@ FIXTURE_SETUP(power)
 	if (variant->go_down == suspend)
 		SKIP_UNLESS(!pmu.silicon, "a real board would wait for someone to wake it");
 	if (variant->go_down == unplug_and_replug)
-		SKIP_UNLESS(self->cpu != pmu.cpu && getenv("SELFTEST_HOTPLUG"),
+		SKIP_UNLESS(self->cpu != pmu.cpu && hotplug_allowed(),
 			    "needs two CPUs and SELFTEST_HOTPLUG=1");
 	SKIP_UNLESS(pmu.silicon || !access(SCRAMBLES, F_OK), "needs pmu_scramble.ko");
-	move_to_cpu(self->cpu);
-	let_others_settle();
+	move_to_lone_cpu(self->cpu);
+	self->had_user_access = read_number(USER_ACCESS);
 	self->loops = loops_for_ms(100);
 }
 
-FIXTURE_TEARDOWN(power)
+/* In the parent, which outlives a test that dies. */
+FIXTURE_TEARDOWN_PARENT(power)
 {
+	write_file(USER_ACCESS, self->had_user_access ? "1" : "0");
+	bring_cpus_back();
 }
 
 #define RUN_ROUNDS()                                                      \
@@ -158,9 +154,9 @@ TEST_F(power, cpu_counts_and_samples)
 TEST_F(power, user_access_comes_back)
 {
 	struct perf_event_attr attr = counting_attr(EVENT_CYCLES);
-	char *setting = try_read_file(USER_ACCESS);
 	uint64_t cycles[2];
 
+	SKIP_UNLESS(pmu_has_cycle_counter(), "this core's threads share the cycle counter");
 	write_file(USER_ACCESS, "1");
 	attr.config1 = CONFIG1_RDPMC | CONFIG1_LONG;
 	event_enable(event_open(attr, -1));
@@ -169,7 +165,6 @@ TEST_F(power, user_access_comes_back)
 		spin(1000);
 		__asm__ volatile("mrs %0, pmccntr_el0" : "=r"(cycles[i]));
 	}
-	write_file(USER_ACCESS, setting);
 	EXPECT_BETWEEN(1000, cycles[1] - cycles[0], 1000000000);
 }
 

@@ -4,9 +4,8 @@
 
 #include "selftest.h"
 
-#define USER_ACCESS "/proc/sys/kernel/perf_user_access"
-#define LOOPS	    100000
-#define TRAPPED	    UINT64_MAX
+#define LOOPS	100000
+#define TRAPPED UINT64_MAX
 
 static sigjmp_buf after_trap;
 
@@ -17,20 +16,21 @@ static void skip_trapped_read(int number)
 
 /* clang-format off */
 FIXTURE(rdpmc) {
-	char *setting;
+	bool was_on;
 };
 /* clang-format on */
 
 FIXTURE_SETUP(rdpmc)
 {
-	self->setting = try_read_file(USER_ACCESS);
+	self->was_on = read_number(USER_ACCESS);
 	write_file(USER_ACCESS, "1");
 	signal(SIGILL, skip_trapped_read);
 }
 
-FIXTURE_TEARDOWN(rdpmc)
+/* In the parent, which outlives a test that dies. */
+FIXTURE_TEARDOWN_PARENT(rdpmc)
 {
-	write_file(USER_ACCESS, self->setting);
+	write_file(USER_ACCESS, self->was_on ? "1" : "0");
 }
 
 #define CYCLE_COUNTER 31
@@ -114,6 +114,7 @@ TEST_F(rdpmc, long_cycles_are_64_bits_wide)
 	struct perf_event_attr attr = counting_attr(EVENT_CYCLES);
 	struct user_event cycles;
 
+	SKIP_UNLESS(pmu_has_cycle_counter(), "this core's threads share the cycle counter");
 	attr.config1 = CONFIG1_LONG;
 	cycles = user_event_start(attr);
 	spin(LOOPS);
@@ -203,16 +204,25 @@ TEST_F(rdpmc, is_not_handed_to_the_next_task)
 	kill(other, SIGKILL);
 }
 
+/* Instructions that a program reads cannot use either fixed counter. */
+static unsigned int event_counters(void)
+{
+	struct perf_event_attr attr = counting_attr(EVENT_INSTRUCTIONS);
+
+	attr.config1 = CONFIG1_RDPMC;
+	return group_capacity(attr, attr);
+}
+
 TEST_F(rdpmc, shows_no_count_of_another_task)
 {
+	unsigned int counters = event_counters();
 	struct user_event mine = user_event_start(counting_attr(EVENT_INSTRUCTIONS));
 	pid_t other = start_other_task();
 	unsigned int own = mine.page->index - 1;
 
 	EXPECT_AGREES_WITH_READ(mine);
 	EXPECT_EQ(0, try_read_counter(CYCLE_COUNTER));
-	/* Two counters may be fixed ones. */
-	for (unsigned int counter = 0; counter < pmu.counters - 1 - pmu.silicon; counter++) {
+	for (unsigned int counter = 0; counter < counters; counter++) {
 		if (counter != own)
 			EXPECT_EQ(0, try_read_counter(counter));
 	}

@@ -27,8 +27,11 @@ TEST(chain_event_on_its_own)
 TEST(threshold_above_the_maximum)
 {
 	struct perf_event_attr attr = counting_attr(EVENT_INSTRUCTIONS);
-	uint64_t threshold = pmu_read_number("caps/threshold_max") + 1;
+	uint64_t threshold;
 
+	SKIP_UNLESS(pmu.ours || pmu_read_file("caps/threshold_max"),
+		    "this kernel's own driver knows no thresholds");
+	threshold = pmu_read_number("caps/threshold_max") + 1;
 	SKIP_UNLESS(threshold < 0x1000, "this core takes any threshold");
 	attr.config1 = threshold << CONFIG1_THRESHOLD_SHIFT;
 	EXPECT_REFUSED(EINVAL, attr, -1, "threshold");

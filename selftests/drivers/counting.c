@@ -28,7 +28,8 @@ TEST(generic_raw_and_typed_events_agree)
 	int typed = event_open(counting_attr(EVENT_CYCLES), -1);
 	uint64_t cycles = event_count_spin(typed, LOOPS);
 
-	SKIP_UNLESS(CPU_ISSET(0, &pmu.cpus), "events without a PMU's type go to the first PMU");
+	SKIP_UNLESS(CPU_COUNT(&pmu.cpus) >= sysconf(_SC_NPROCESSORS_ONLN),
+		    "with several core types, the kernel chooses the PMU for these spellings");
 	ASSERT_GT(cycles, LOOPS);
 	for (size_t i = 0; i < ARRAY_SIZE(spellings); i++) {
 		struct perf_event_attr attr = counting_attr(spellings[i].instructions);
@@ -222,7 +223,7 @@ TEST(cpu_event_counts_every_task)
 /* Nothing reads the counters on the way, so only overflows or the timer can extend them. */
 TEST(counts_pass_32_bits)
 {
-	const uint64_t loops = 5000000000 / SPIN_INSTRUCTIONS;
+	const uint64_t loops = LOOPS_PAST_32_BITS;
 	int short_run[2], long_run[2];
 
 	group_open(short_run, 2);

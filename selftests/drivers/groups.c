@@ -7,16 +7,6 @@
 /* Long enough for some hundreds of rotations. */
 #define MULTIPLEX_MS 1500
 
-static uint64_t scaled_count(int fd)
-{
-	struct reading reading = event_read(fd);
-
-	if (!reading.running || reading.running >= reading.enabled)
-		die("an event ran for %llu of %llu ns, so it did not take turns",
-		    (unsigned long long)reading.running, (unsigned long long)reading.enabled);
-	return (double)reading.count * reading.enabled / reading.running;
-}
-
 TEST(full_group_counts_on_every_counter)
 {
 	int fds[MAX_COUNTERS];
@@ -73,7 +63,8 @@ TEST(multiplexed_counts_scale)
 	for (unsigned int i = 0; i < events; i++)
 		event_disable(fds[i]);
 	for (unsigned int i = 0; i < events; i++)
-		EXPECT_WITHIN(TOLERANCE(5, 10), loops * SPIN_INSTRUCTIONS, scaled_count(fds[i]));
+		EXPECT_WITHIN(TOLERANCE(5, 10), loops * SPIN_INSTRUCTIONS,
+			      event_scaled_count(fds[i]));
 }
 
 /* The full group gets its leader placed, then fails, and is rolled back at every other turn. */
@@ -91,11 +82,13 @@ TEST(competing_groups_scale)
 	event_count_spin(full[0], loops);
 	event_disable(small[0]);
 
-	EXPECT_WITHIN(TOLERANCE(5, 20), cycles, scaled_count(full[0]));
+	EXPECT_WITHIN(TOLERANCE(5, 20), cycles, event_scaled_count(full[0]));
 	for (unsigned int i = 0; i < half; i++)
-		EXPECT_WITHIN(TOLERANCE(5, 10), loops * SPIN_INSTRUCTIONS, scaled_count(small[i]));
+		EXPECT_WITHIN(TOLERANCE(5, 10), loops * SPIN_INSTRUCTIONS,
+			      event_scaled_count(small[i]));
 	for (unsigned int i = 1; i < pmu.counters; i++)
-		EXPECT_WITHIN(TOLERANCE(5, 10), loops * SPIN_INSTRUCTIONS, scaled_count(full[i]));
+		EXPECT_WITHIN(TOLERANCE(5, 10), loops * SPIN_INSTRUCTIONS,
+			      event_scaled_count(full[i]));
 	/* One of them ran at any moment, and rotation happens in the kernel. */
 	EXPECT_SPIN_COUNT(loops, 4 * FEW_INSTRUCTIONS,
 			  event_count(small[0]) + event_count(full[1]));

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Samples: how many, where, and of what weight. These hold in timer mode too. */
 #include <sys/ioctl.h>
+#include <sys/random.h>
+#include <sys/syscall.h>
 
 #include "selftest.h"
 
@@ -74,20 +76,21 @@ TEST_F(counter, samples_without_a_period_field)
 	EXPECT_WITHIN(2, count / attr.sample_period, ring_drain(&ring).count);
 }
 
+/* A fifth of a period, at one instruction in two cycles. */
+static void spin_and_sleep(void)
+{
+	spin(PERIOD / SPIN_INSTRUCTIONS / 10);
+	usleep(100);
+}
+
 TEST_F(counter, period_carries_over_switches)
 {
 	struct perf_event_attr attr = sampling_attr(self->config, PERIOD);
-	uint64_t loops = loops_for_ms(1) / 5;
 	int fd = event_open(attr, -1);
 	struct ring ring = ring_map(fd, attr.sample_type);
+	struct samples samples = ring_sample_steps(&ring, fd, 400ULL * PERIOD, spin_and_sleep);
 
-	event_enable(fd);
-	while (event_count(fd) < 400ULL * PERIOD) {
-		spin(loops);
-		usleep(100);
-	}
-	event_disable(fd);
-	EXPECT_SAMPLED(event_count(fd), PERIOD, ring_drain(&ring));
+	EXPECT_SAMPLED(event_count(fd), PERIOD, samples);
 }
 
 TEST_F(counter, period_longer_than_the_counter)
@@ -189,7 +192,7 @@ TEST(frequency_is_met_with_right_weights)
 		event_enable(fd);
 		/* The period starts at its shortest and has to settle. */
 		spin(loops);
-		ring_drain(&ring);
+		ring_discard(&ring);
 		count = event_count(fd);
 		start = now_ns();
 		spin(loops);
@@ -203,37 +206,36 @@ TEST(frequency_is_met_with_right_weights)
 	}
 }
 
-/* Samples work that crosses between user mode and the kernel all the time. */
-static struct samples sample_mixed_work(struct perf_event_attr attr, uint64_t *count)
+/* Of uneven length, so that samples do not keep step with the work. */
+static void spin_briefly(void)
 {
-	int fd = event_open(attr, -1);
-	struct ring ring = ring_map(fd, attr.sample_type);
-	uint64_t random = 1;
+	static uint64_t random = 1;
 
-	event_enable(fd);
-	do {
-		for (int i = 0; i < 100; i++) {
-			spin(1 + random_below(&random, 100));
-			make_system_calls(2);
-		}
-	} while (event_count(fd) < 200 * attr.sample_period);
-	event_disable(fd);
-	*count = event_count(fd);
-	return ring_drain(&ring);
+	spin(1 + random_below(&random, 200));
+}
+
+static void spin_and_visit_the_kernel(void)
+{
+	spin_briefly();
+	make_system_calls(2);
 }
 
 TEST(user_samples_hold_nothing_of_the_kernel)
 {
 	struct perf_event_attr attr = sampling_attr(EVENT_CYCLES, PERIOD / 4);
 	struct samples samples;
-	uint64_t count;
+	struct ring ring;
+	int fd;
 
 	attr.sample_type |= PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_REGS_INTR;
 	/* The stack pointer and the program counter, in each architecture's numbering. */
 	attr.sample_regs_intr = ON_ARMV8 ? 1ULL << 31 | 1ULL << 32 : 1ULL << 0 | 1ULL << 29;
 	attr.exclude_callchain_kernel = 1;
-	samples = sample_mixed_work(attr, &count);
-	EXPECT_WITHIN(TOLERANCE(2, 10), count, samples.weight);
+	fd = event_open(attr, -1);
+	ring = ring_map(fd, attr.sample_type);
+	samples = ring_sample_steps(&ring, fd, 800 * attr.sample_period, spin_and_visit_the_kernel);
+	EXPECT_WITHIN(TOLERANCE(2, 10), event_count(fd), samples.weight);
+	/* A timer that expires as a system call ends, with interrupts off, fires in its caller. */
 	EXPECT_GT(samples.in_spin, samples.count / 2);
 	/* The kernel's own driver lets an interrupt that skids into the kernel through. */
 	if (pmu.ours) {
@@ -242,17 +244,31 @@ TEST(user_samples_hold_nothing_of_the_kernel)
 	}
 }
 
+/* A real core's interrupt comes too late for a system call that does nothing. */
+static void spin_and_work_in_the_kernel(void)
+{
+	char bytes[256];
+
+	spin_briefly();
+	if (syscall(SYS_getrandom, bytes, sizeof(bytes), GRND_INSECURE) < 0)
+		die("no random bytes: %m");
+}
+
 TEST(kernel_samples_fall_in_the_kernel)
 {
 	struct perf_event_attr attr = sampling_attr(EVENT_CYCLES, PERIOD / 4);
 	struct samples samples;
-	uint64_t count;
+	struct ring ring;
+	int fd;
 
 	attr.exclude_user = 1;
 	attr.exclude_kernel = 0;
 	attr.sample_type |= PERF_SAMPLE_CALLCHAIN;
-	samples = sample_mixed_work(attr, &count);
-	EXPECT_WITHIN(TOLERANCE(5, 10), count, samples.weight);
+	fd = event_open(attr, -1);
+	ring = ring_map(fd, attr.sample_type);
+	samples =
+		ring_sample_steps(&ring, fd, 200 * attr.sample_period, spin_and_work_in_the_kernel);
+	EXPECT_WITHIN(TOLERANCE(5, 10), event_count(fd), samples.weight);
 	EXPECT_GT(samples.kernel_values, samples.in_kernel);
 	/* System calls end with interrupts off, so an overflow there is taken in user mode. */
 	EXPECT_GT(samples.in_kernel, samples.count / 4);

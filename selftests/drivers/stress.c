@@ -5,6 +5,7 @@
  * whoever runs this also watches the kernel's log. The environment:
  *   SELFTEST_SEED, SELFTEST_OPERATIONS  (1 and 10,000)
  *   SELFTEST_HOTPLUG=1                  also take CPUs offline
+ *   SELFTEST_COUNTERS_JUMP=1            check no counts, for QEMU without -icount
  */
 #include <fcntl.h>
 #include <signal.h>
@@ -32,7 +33,6 @@ struct slot {
 struct worker {
 	uint64_t random;
 	int cpus;
-	bool hotplug;
 	uint64_t opened;
 	struct slot slots[SLOTS];
 };
@@ -130,7 +130,7 @@ static void slot_open(struct worker *worker, struct slot *slot)
 	 * Linux 6.12 lets an event join a leader that hotplug has detached, and then frees the
 	 * leader under it, whatever the PMU. CPU 0 stays online.
 	 */
-	if (worker->hotplug && leader->pid < 0 && leader->cpu > 0)
+	if (hotplug_allowed() && leader->pid < 0 && leader->cpu > 0)
 		joins = false;
 	slot->attr = random_attr(worker);
 	slot->pid = one_in(worker, 4) ? -1 : 0;
@@ -254,7 +254,7 @@ static void do_fork(struct worker *worker, struct slot *slot)
 
 static void do_hotplug(struct worker *worker, struct slot *slot)
 {
-	if (worker->hotplug && worker->cpus > 1)
+	if (hotplug_allowed() && worker->cpus > 1)
 		try_set_cpu_online(1 + pick(worker, worker->cpus - 1), !one_in(worker, 3));
 }
 
@@ -321,26 +321,17 @@ static uint64_t setting(const char *name, uint64_t fallback)
 /* clang-format off */
 FIXTURE(stress) {
 	int cpus;
-	bool hotplug;
 };
 /* clang-format on */
 
 FIXTURE_SETUP(stress)
 {
 	self->cpus = sysconf(_SC_NPROCESSORS_CONF);
-	self->hotplug = getenv("SELFTEST_HOTPLUG");
 }
 
-static void bring_cpus_back(int cpus)
+FIXTURE_TEARDOWN_PARENT(stress)
 {
-	for (int cpu = 1; cpu < cpus; cpu++)
-		try_set_cpu_online(cpu, true);
-}
-
-FIXTURE_TEARDOWN(stress)
-{
-	if (self->hotplug)
-		bring_cpus_back(self->cpus);
+	bring_cpus_back();
 }
 
 /* A counter that was never given back would keep a full pinned group off the CPU. */
@@ -353,7 +344,8 @@ static bool every_counter_works(int cpu)
 	move_to_cpu(cpu);
 	for (unsigned int i = 0; i < pmu.counters; i++) {
 		attr.pinned = !i;
-		attr.config = i && !ON_ARMV8 ? EVENT_INSTRUCTIONS : EVENT_CYCLES;
+		/* Debian's QEMU counts instructions only under -icount. */
+		attr.config = i && (!ON_ARMV8 || pmu.silicon) ? EVENT_INSTRUCTIONS : EVENT_CYCLES;
 		fds[i] = event_open(attr, i ? fds[0] : -1);
 	}
 	event_count_spin(fds[0], 100000);
@@ -371,7 +363,7 @@ TEST_F_TIMEOUT(stress, random_operations, 24 * HOURS)
 
 	TH_LOG("seed %llu, %llu operations", (unsigned long long)seed, (unsigned long long)count);
 	for (int i = 0; i < workers; i++) {
-		struct worker worker = { seed * 1000003 + i, self->cpus, self->hotplug };
+		struct worker worker = { seed * 1000003 + i, self->cpus };
 
 		if (!fork()) {
 			work(&worker, (count + workers - 1) / workers);
@@ -384,8 +376,7 @@ TEST_F_TIMEOUT(stress, random_operations, 24 * HOURS)
 		wait(&status);
 		EXPECT_EQ(0, status);
 	}
-	if (self->hotplug)
-		bring_cpus_back(self->cpus);
+	bring_cpus_back();
 	for (int cpu = 0; cpu < CPU_SETSIZE; cpu++) {
 		if (CPU_ISSET(cpu, &pmu.cpus))
 			EXPECT_TRUE(every_counter_works(cpu));

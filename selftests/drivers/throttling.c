@@ -33,7 +33,8 @@ TEST(shortest_period_on_every_counter_does_not_hang)
 	attr.exclude_kernel = 0;
 	for (unsigned int i = 0; i < pmu.counters; i++) {
 		fds[i] = event_open(attr, i ? fds[0] : -1);
-		if (!ON_ARMV8) {
+		/* Not cycles on Godson2E's counter 1, nor on ARMv8's instruction counter. */
+		if (!ON_ARMV8 || pmu.silicon) {
 			attr.config = EVENT_INSTRUCTIONS;
 			attr.sample_period *= !pmu.timer;
 		}
@@ -97,7 +98,7 @@ TEST(sampling_resumes_after_throttling)
 	spin(loops / 3);
 	event_ioctl(fd, PERF_EVENT_IOC_PERIOD, (uintptr_t)&period);
 	spin(loops);
-	ring_drain(&ring);
+	ring_discard(&ring);
 	dropped = samples_dropped();
 	before = event_count(fd);
 	spin(20 * loops);

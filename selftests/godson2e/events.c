@@ -103,7 +103,7 @@ TEST_F(instruction_event, count_is_exact_under_overflows)
 
 /* A TLB entry maps two pages. */
 #define ENTRY_SPAN (2 * (size_t)getpagesize())
-#define ENTRIES	   1000
+#define ENTRIES	   5000
 
 /* Memory that is mapped, and of which the TLB holds nothing. */
 static const char *map_cold_area(void)
@@ -198,7 +198,7 @@ TEST(kernel_counts_include_the_refill_handler)
 {
 	struct perf_event_attr attr = counting_attr(EVENT_INSTRUCTIONS);
 	const char *area = map_cold_area();
-	const unsigned int walks = 20;
+	const unsigned int walks = 4;
 	uint64_t refills;
 
 	count_walks(attr, area, 1);

@@ -79,10 +79,8 @@ TEST(events_of_one_counter_take_turns)
 		struct reading reading = event_read(fds[i]);
 
 		EXPECT_EQ(0, reading.count % SIGNATURE(events[i]));
-		ASSERT_GT(reading.running, 0);
 		EXPECT_WITHIN(10, reading.enabled / 2, reading.running);
-		EXPECT_WITHIN(5, rounds * SIGNATURE(events[i]),
-			      (double)reading.count * reading.enabled / reading.running);
+		EXPECT_WITHIN(5, rounds * SIGNATURE(events[i]), event_scaled_count(fds[i]));
 	}
 }
 

@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Two counters share one value register, one set of mode bits and one interrupt. */
-#include <sys/ioctl.h>
-
 #include "emulator.h"
 #include "selftest.h"
 
@@ -50,7 +48,7 @@ TEST(conflicting_filters_take_turns)
 	EXPECT_EQ(0, in_kernel.count);
 	EXPECT_WITHIN(10, in_kernel.enabled / 2, in_kernel.running);
 	EXPECT_WITHIN(10, in_user.enabled / 2, in_user.running);
-	EXPECT_WITHIN(5, rounds, (double)in_user.count * in_user.enabled / in_user.running);
+	EXPECT_WITHIN(5, rounds, event_scaled_count(user));
 }
 
 TEST(user_event_never_counts_the_kernel_beside_a_kernel_event)
@@ -59,7 +57,6 @@ TEST(user_event_never_counts_the_kernel_beside_a_kernel_event)
 	int alone = event_open(counting_attr(EVENT_INSTRUCTIONS), -1);
 	int user = event_open(counting_attr(EVENT_INSTRUCTIONS), -1);
 	int both = event_open(kernel_attr(EVENT_CYCLES, true), -1);
-	struct reading reading;
 
 	event_enable(alone);
 	make_system_calls(calls);
@@ -69,10 +66,7 @@ TEST(user_event_never_counts_the_kernel_beside_a_kernel_event)
 	event_enable(both);
 	make_system_calls(calls);
 	event_disable(user);
-	reading = event_read(user);
-	EXPECT_LT(reading.running, reading.enabled);
-	EXPECT_WITHIN(10, event_count(alone),
-		      (double)reading.count * reading.enabled / reading.running);
+	EXPECT_WITHIN(10, event_count(alone), event_scaled_count(user));
 }
 
 /* The emulator runs an instruction a cycle, so equal periods end on the same instruction. */
@@ -243,34 +237,6 @@ TEST(counters_rest_without_events)
 	EXPECT_EQ(!pmu.timer, !!(control_read() & CONTROL_INTERRUPT));
 	close(fd);
 	EXPECT_EQ(0, control_read() & CONTROL_MODES);
-}
-
-TEST(shortest_period_is_500)
-{
-	struct perf_event_attr attr = sampling_attr(EVENT_CYCLES, 499);
-	uint64_t period = 499;
-	int fd;
-
-	EXPECT_EQ(-EINVAL, event_try_open(&attr, 0, -1, -1));
-	EXPECT_NE(NULL, strstr(pmu_last_refusal() ?: "", "500"));
-	attr.sample_period = 500;
-	fd = event_open(attr, -1);
-	EXPECT_NE(0, ioctl(fd, PERF_EVENT_IOC_PERIOD, &period));
-	EXPECT_SPIN_COUNT(LOOPS / 100, FEW_INSTRUCTIONS, event_count_spin(fd, LOOPS / 100));
-}
-
-/* The handler takes longer than this period, and it runs in a mode that is being counted. */
-TEST(shortest_period_in_the_kernel_makes_progress)
-{
-	struct perf_event_attr attr = sampling_attr(EVENT_CYCLES, 500);
-	struct ring ring;
-	int fd;
-
-	attr.exclude_kernel = 0;
-	fd = event_open(attr, -1);
-	ring = ring_map(fd, attr.sample_type);
-	EXPECT_GE(event_count_spin(fd, LOOPS / 10), LOOPS / 10 * SPIN_INSTRUCTIONS);
-	EXPECT_GT(ring_drain(&ring).count, 0);
 }
 
 SELFTEST_MAIN

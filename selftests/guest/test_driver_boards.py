@@ -34,7 +34,7 @@ def interrupts(boot):
 
 
 ACPI = [Boot(f"acpi-{target}", target, on_each_cpu(0, 1), after=FACTS, acpi=True, smp=2)
-        for target in ("arm64", "arm64-6.1")]
+        for target in ("arm64", "arm64-6.1", "arm64-builtin")]
 
 SPIS = Boot("spis", "arm64", on_each_cpu(0, 1, 2, 3), after=FACTS, board=boards.per_cpu_spis)
 
@@ -54,7 +54,7 @@ NMI_STICKS = Boot("nmi-sticks-later", "arm64-builtin", on_each_cpu(0), after=FAC
 THREADS = Boot("threads", "arm64", on_each_cpu(0, 1), after=FACTS, smp=2,
                qemu_args=["-smp", "2,threads=2"])
 
-CLUSTER_RUNS = [Run("armv8_clusters"), *on_each_cpu(1, 3)]
+CLUSTER_RUNS = [Run("armv8_clusters", environment="SELFTEST_HOTPLUG=1"), *on_each_cpu(1, 3)]
 CLUSTERS = [
     Boot("big-little", "arm64", CLUSTER_RUNS, after=FACTS, board=boards.big_little),
     Boot("big-little-partitioned", "arm64", CLUSTER_RUNS, after=FACTS,
@@ -85,7 +85,7 @@ def test_selftest(case):
 def test_acpi_gives_mainlines_name_and_a_working_interrupt(boot):
     assert sysfs(boot)["armv8_pmuv3_0/cpus"] == "0-1"
     assert sysfs(boot)["armv8_pmuv3_0/pmuctl/overflow_mode"] == "interrupt"
-    assert min(*interrupts(boot)) > 100
+    assert min(interrupts(boot)[0]) > 100
 
 
 @pytest.mark.parametrize("boot", [SPIS], ids=str)

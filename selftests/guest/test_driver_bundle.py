@@ -6,16 +6,19 @@ import pytest
 
 from rig.host import ROOT, run
 
+RATE_LIMIT = "/proc/sys/kernel/perf_event_max_sample_rate"
+
 UNPACK = """
 gzip -dc pmuctl-selftests-*.tar.gz | tar xf -
 cd pmuctl-selftests
 """
 
-BROKEN_TESTS = r"""
+BROKEN_TESTS = rf"""
 rm tests/*
 cat >tests/failing <<'END'
 #!/bin/sh
 printf '#  RUN  one ...\nok 1 one\n#  RUN  two ...\n# counted 5 for 7\nnot ok 2 two\n'
+echo 1000 >{RATE_LIMIT}
 exit 1
 END
 printf '#!/bin/sh\nkill -9 $$\n' >tests/killed
@@ -27,10 +30,12 @@ chmod +x tests/*
 def board(request, module_vm):
     run(ROOT / "scripts/selftest-bundle", request.param, cwd=module_vm.folder)
     script = f"""{UNPACK}
+        section rate-before; cat {RATE_LIMIT}
         section all; ./run || echo "status $?"
         section wrong-driver; ./run --mainline || echo "status $?"
         {BROKEN_TESTS}
         section broken; ./run || echo "status $?"
+        section rate-after; cat {RATE_LIMIT}
     """
     return module_vm(request.param, script, icount=1,
                      add=[module_vm.folder / f"pmuctl-selftests-{request.param}.tar.gz"])
@@ -54,6 +59,10 @@ def test_failures_are_counted_and_quoted(board):
 def test_the_wrong_driver_is_named(board):
     assert "leave --mainline out" in board.section("wrong-driver").stderr
     assert board.section("wrong-driver").stdout == "status 2\n"
+
+
+def test_the_kernels_rate_limit_is_left_as_it_was(board):
+    assert board.section("rate-after").stdout == board.section("rate-before").stdout != "1000\n"
 
 
 def test_an_ordinary_user_is_told_to_be_root(vm):

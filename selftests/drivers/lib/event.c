@@ -30,6 +30,14 @@ struct perf_event_attr sampling_attr(uint64_t config, uint64_t period)
 	return attr;
 }
 
+struct perf_event_attr unfiltered_attr(uint64_t config)
+{
+	struct perf_event_attr attr = counting_attr(config);
+
+	attr.exclude_kernel = attr.exclude_hv = 0;
+	return attr;
+}
+
 int event_try_open(const struct perf_event_attr *attr, pid_t pid, int cpu, int leader)
 {
 	int fd = syscall(SYS_perf_event_open, attr, pid, cpu, leader, 0);
@@ -66,6 +74,24 @@ void group_open(int *fds, unsigned int size)
 		fds[i] = event_open(counting_attr(EVENT_INSTRUCTIONS), fds[0]);
 }
 
+unsigned int group_capacity(struct perf_event_attr leader, struct perf_event_attr sibling)
+{
+	int fds[MAX_COUNTERS];
+	unsigned int size;
+
+	/* The kernel's own driver leaves disabled events out of the sum. */
+	leader.disabled = sibling.disabled = 0;
+	fds[0] = event_open(leader, -1);
+	for (size = 1; size < MAX_COUNTERS; size++) {
+		fds[size] = event_try_open(&sibling, 0, -1, fds[0]);
+		if (fds[size] < 0)
+			break;
+	}
+	for (unsigned int i = size; i--;)
+		close(fds[i]);
+	return size;
+}
+
 void event_ioctl(int fd, unsigned long request, unsigned long argument)
 {
 	if (ioctl(fd, request, argument))
@@ -95,6 +121,16 @@ struct reading event_read(int fd)
 uint64_t event_count(int fd)
 {
 	return event_read(fd).count;
+}
+
+uint64_t event_scaled_count(int fd)
+{
+	struct reading reading = event_read(fd);
+
+	if (!reading.running || reading.running >= reading.enabled)
+		die("an event ran for %llu of %llu ns, so it did not take turns",
+		    (unsigned long long)reading.running, (unsigned long long)reading.enabled);
+	return (double)reading.count * reading.enabled / reading.running;
 }
 
 uint64_t event_count_spin(int fd, uint64_t loops)

@@ -30,6 +30,8 @@
 #define CONFIG1_RDPMC		0x2
 #define CONFIG1_THRESHOLD_SHIFT 5
 
+#define USER_ACCESS "/proc/sys/kernel/perf_user_access"
+
 #define MAX_COUNTERS  33
 #define EVENT_NUMBERS 0x10000
 
@@ -41,12 +43,23 @@ char *try_read_file(const char *format, ...) __attribute__((format(printf, 1, 2)
 int try_write_file(const char *path, const char *text);
 void write_file(const char *path, const char *text);
 uint64_t read_number(const char *path);
-void move_to_cpu(int cpu);
-int try_set_cpu_online(int cpu, bool online);
 void wait_for_success(pid_t child);
 uint64_t now_ns(void);
 /* A number below limit, from a sequence that depends on *state alone. */
 uint64_t random_below(uint64_t *state, uint64_t limit);
+
+/* cpus.c */
+
+/* Only SELFTEST_HOTPLUG=1 lets a test take CPUs offline. */
+bool hotplug_allowed(void);
+int try_set_cpu_online(int cpu, bool online);
+void move_to_cpu(int cpu);
+/*
+ * QEMU adds other CPUs' instructions and cycles to each one's count. There, and if hotplug is
+ * allowed, this also takes the others offline until bring_cpus_back().
+ */
+void move_to_lone_cpu(int cpu);
+void bring_cpus_back(void);
 
 /* pmu.c */
 
@@ -78,6 +91,10 @@ uint64_t pmu_read_number(const char *name);
 char *pmu_last_refusal(void);
 /* For each of the EVENT_NUMBERS, whether sysfs has a name for it. */
 const bool *pmu_listed_events(void);
+/* Ours cannot on a kernel that has KVM and no tracepoints. */
+bool pmu_tells_host_from_guest(void);
+/* ARMv8's, which goes unused on a core with several threads. */
+bool pmu_has_cycle_counter(void);
 
 /* event.c */
 
@@ -90,6 +107,8 @@ struct reading {
 /* Both count user mode alone, and start disabled. */
 struct perf_event_attr counting_attr(uint64_t config);
 struct perf_event_attr sampling_attr(uint64_t config, uint64_t period);
+/* Counts in every mode. */
+struct perf_event_attr unfiltered_attr(uint64_t config);
 
 int event_try_open(const struct perf_event_attr *attr, pid_t pid, int cpu, int leader);
 /* For the calling task. A sibling (leader >= 0) is opened enabled, so it follows its leader. */
@@ -97,11 +116,15 @@ int event_open(struct perf_event_attr attr, int leader);
 int event_open_on_cpu(struct perf_event_attr attr, int cpu);
 /* Cycles leading size - 1 instruction events, which fits whenever size <= pmu.counters. */
 void group_open(int *fds, unsigned int size);
+/* How many events fit in a group of a leader and copies of a sibling. */
+unsigned int group_capacity(struct perf_event_attr leader, struct perf_event_attr sibling);
 void event_ioctl(int fd, unsigned long request, unsigned long argument);
 void event_enable(int fd);
 void event_disable(int fd);
 struct reading event_read(int fd);
 uint64_t event_count(int fd);
+/* The estimate for all its time, of an event that must have taken turns with others. */
+uint64_t event_scaled_count(int fd);
 /* Enables the event around spin(loops), and returns its count since it was opened. */
 uint64_t event_count_spin(int fd, uint64_t loops);
 
@@ -119,20 +142,26 @@ struct samples {
 	uint64_t in_spin;
 	uint64_t in_kernel;
 	uint64_t kernel_values; /* kernel addresses in call chains and registers */
-	uint64_t frames;
-	uint64_t pair[2];  /* the last sample's group read */
-	uint64_t pair_gap; /* the widest gap within any pair */
+	uint64_t pair[2];	/* the last sample's group read */
+	uint64_t pair_gap;	/* the widest gap within any pair */
 	uint64_t throttles;
-	uint64_t lost;
 };
 
 struct ring ring_map(int fd, uint64_t sample_type);
 void ring_unmap(struct ring *ring);
 struct samples ring_drain(struct ring *ring);
+/* So short that a running event does not sample it. */
+void ring_discard(struct ring *ring);
+/*
+ * Enables the event around steps of work, until it has counted @events and then taken a sample.
+ * A timer can miss the counted mode many times running, and would leave that stretch unsampled.
+ */
+struct samples ring_sample_steps(struct ring *ring, int fd, uint64_t events, void (*step)(void));
 
 /* work.c */
 
-#define SPIN_INSTRUCTIONS 100
+#define SPIN_INSTRUCTIONS  100
+#define LOOPS_PAST_32_BITS (5000000000 / SPIN_INSTRUCTIONS)
 
 /* Runs SPIN_INSTRUCTIONS user-mode instructions for each loop, of which one is a branch. */
 void spin(uint64_t loops);

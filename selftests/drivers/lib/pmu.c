@@ -11,6 +11,8 @@
 
 #define DEVICES "/sys/bus/event_source/devices"
 
+#define WARM_UP_NS 200000000
+
 struct pmu pmu;
 
 char *pmu_read_file(const char *name)
@@ -61,6 +63,23 @@ const bool *pmu_listed_events(void)
 	return listed;
 }
 
+bool pmu_tells_host_from_guest(void)
+{
+	struct perf_event_attr attr = counting_attr(EVENT_CYCLES);
+	int fd;
+
+	attr.exclude_guest = 1;
+	fd = event_try_open(&attr, 0, -1, -1);
+	return fd >= 0 && !close(fd);
+}
+
+bool pmu_has_cycle_counter(void)
+{
+	struct perf_event_attr attr = counting_attr(EVENT_INSTRUCTIONS);
+
+	return group_capacity(attr, attr) < pmu.counters;
+}
+
 /* Reads a list such as 0-3,6. Only a core PMU has one. */
 static void read_cpus(void)
 {
@@ -93,22 +112,12 @@ static void find_name(int cpu)
 	closedir(devices);
 }
 
-/* The kernel's own driver does not publish the number: grow a group until it refuses. */
-static unsigned int largest_group(void)
+/* The kernel's own driver does not publish the number. */
+static unsigned int count_counters(void)
 {
-	struct perf_event_attr attr = counting_attr(EVENT_CYCLES);
-	int fds[MAX_COUNTERS];
-	unsigned int size;
-
-	attr.disabled = 0;
-	for (size = 0; size < MAX_COUNTERS; size++) {
-		fds[size] = event_try_open(&attr, 0, -1, size ? fds[0] : -1);
-		if (fds[size] < 0)
-			break;
-	}
-	for (unsigned int i = 0; i < size; i++)
-		close(fds[i]);
-	return size;
+	if (pmu.ours)
+		return pmu_read_number("pmuctl/counters");
+	return group_capacity(counting_attr(EVENT_CYCLES), counting_attr(EVENT_INSTRUCTIONS));
 }
 
 void pmu_find_on(int cpu)
@@ -128,7 +137,7 @@ void pmu_find_on(int cpu)
 		    pmu.ours ? "pmuctl's" : "the kernel's own");
 	pmu.timer = mode && !strcmp(mode, "timer");
 	pmu.module = pmu.ours && !access("/sys/module/pmuctl_pmu/initstate", F_OK);
-	pmu.counters = pmu.ours ? pmu_read_number("pmuctl/counters") : largest_group();
+	pmu.counters = count_counters();
 	pmu.silicon = getenv("SELFTEST_SILICON");
 	free(mode);
 }
@@ -136,4 +145,7 @@ void pmu_find_on(int cpu)
 void pmu_find(void)
 {
 	pmu_find_on(strtol(getenv("SELFTEST_CPU") ?: "0", NULL, 10));
+	/* Work is sized by timing it, so a board's clock must be up to speed by then. */
+	for (uint64_t end = now_ns() + WARM_UP_NS; pmu.silicon && now_ns() < end;)
+		spin(1000);
 }

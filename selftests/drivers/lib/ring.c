@@ -72,15 +72,18 @@ static void add_sample(struct samples *samples, struct cursor *cursor, uint64_t 
 		samples->weight += next_word(cursor);
 	if (type & PERF_SAMPLE_READ)
 		add_pair(samples, cursor);
-	if (type & PERF_SAMPLE_CALLCHAIN)
-		samples->frames += next_word(cursor);
 	while (cursor->at < cursor->end)
 		samples->kernel_values += is_kernel_address(next_word(cursor));
 }
 
+static uint64_t ring_head(const struct ring *ring)
+{
+	return __atomic_load_n(&ring->page->data_head, __ATOMIC_ACQUIRE);
+}
+
 struct samples ring_drain(struct ring *ring)
 {
-	uint64_t head = __atomic_load_n(&ring->page->data_head, __ATOMIC_ACQUIRE);
+	uint64_t head = ring_head(ring);
 	struct cursor cursor = { (void *)ring->page + getpagesize(), ring->page->data_tail / 8 };
 	struct samples samples = { 0 };
 
@@ -96,8 +99,23 @@ struct samples ring_drain(struct ring *ring)
 		if (first.header.type == PERF_RECORD_SAMPLE)
 			add_sample(&samples, &cursor, ring->sample_type);
 		samples.throttles += first.header.type == PERF_RECORD_THROTTLE;
-		samples.lost += first.header.type == PERF_RECORD_LOST;
 	}
 	__atomic_store_n(&ring->page->data_tail, head, __ATOMIC_RELEASE);
 	return samples;
+}
+
+void ring_discard(struct ring *ring)
+{
+	__atomic_store_n(&ring->page->data_tail, ring_head(ring), __ATOMIC_RELEASE);
+}
+
+struct samples ring_sample_steps(struct ring *ring, int fd, uint64_t events, void (*step)(void))
+{
+	event_enable(fd);
+	while (event_count(fd) < events)
+		step();
+	for (uint64_t head = ring_head(ring); head == ring_head(ring);)
+		step();
+	event_disable(fd);
+	return ring_drain(ring);
 }

@@ -28,26 +28,30 @@
 		EXPECT_BETWEEN(middle_ - margin_, seen, middle_ + margin_); \
 	} while (0)
 
-/* Exact, but for `around` more. A real core may also count a few for each interrupt. */
+/*
+ * Exact, but for `around` more. A real core may also count a few for each interrupt, and a
+ * Cortex-A53 one more for the loop's branch (erratum 855827).
+ */
 #define EXPECT_SPIN_COUNT(loops, around, seen)                                     \
 	do {                                                                       \
 		unsigned long long exact_ = SPIN_INSTRUCTIONS * (uint64_t)(loops); \
 		unsigned long long noise_ = TOLERANCE(0, exact_ / 1000 + 1000);    \
                                                                                    \
 		EXPECT_BETWEEN(exact_ > noise_ ? exact_ - noise_ : 0, seen,        \
-			       exact_ + (around) + noise_);                        \
+			       exact_ + (around) + noise_ + TOLERANCE(0, loops));  \
 	} while (0)
 
 /* One sample for each period, within 2%. The timer may fold several periods into one sample. */
-#define EXPECT_SAMPLED(events, period, drained)                                \
-	do {                                                                   \
-		const struct samples all_ = (drained);                         \
-                                                                               \
-		EXPECT_WITHIN(2, events, all_.weight);                         \
-		if (pmu.timer)                                                 \
-			EXPECT_BETWEEN(1, all_.count, all_.weight / (period)); \
-		else                                                           \
-			EXPECT_WITHIN(2, (events) / (period), all_.count);     \
+#define EXPECT_SAMPLED(events, period, drained)                                                \
+	do {                                                                                   \
+		const struct samples all_ = (drained);                                         \
+		const uint64_t periods_ = all_.weight / (period);                              \
+                                                                                               \
+		EXPECT_WITHIN(2, events, all_.weight);                                         \
+		if (pmu.timer)                                                                 \
+			EXPECT_BETWEEN(1 + periods_ / TOLERANCE(2, 10), all_.count, periods_); \
+		else                                                                           \
+			EXPECT_WITHIN(2, (events) / (period), all_.count);                     \
 	} while (0)
 
 /* Only our driver gives reasons. Each test is a new process, so none sees an earlier one's. */

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Files, CPUs, children and clocks. */
+/* Files, children and clocks. */
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -78,24 +78,6 @@ uint64_t read_number(const char *path)
 	number = strtoull(text, NULL, 0);
 	free(text);
 	return number;
-}
-
-void move_to_cpu(int cpu)
-{
-	cpu_set_t set;
-
-	CPU_ZERO(&set);
-	CPU_SET(cpu, &set);
-	if (sched_setaffinity(0, sizeof(set), &set))
-		die("cannot move to CPU %d: %m", cpu);
-}
-
-int try_set_cpu_online(int cpu, bool online)
-{
-	char path[64];
-
-	snprintf(path, sizeof(path), "/sys/devices/system/cpu/cpu%d/online", cpu);
-	return try_write_file(path, online ? "1" : "0");
 }
 
 void wait_for_success(pid_t child)
