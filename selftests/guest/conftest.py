@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from rig import guest
+from rig.cross import compile_c
 from rig.script import run_script
 from rig.targets import TARGETS
 
@@ -35,8 +35,7 @@ def module_vm(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def cross_compile():
-    """cross_compile(TARGET, SOURCE or [SOURCE, HEADER...], *FLAGS) gives a static program."""
-    def build(target, sources, *flags):
-        paths = sources if isinstance(sources, (list, tuple)) else [sources]
-        return guest.compile_c(TARGETS[target], [Path(path) for path in paths], *flags)
+    """cross_compile(TARGET, SOURCE, *FLAGS) gives a static program."""
+    def build(target, source, *flags):
+        return compile_c(TARGETS[target], [Path(source)], *flags)
     return build

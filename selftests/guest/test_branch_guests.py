@@ -2,13 +2,13 @@
 """branch.h on the other CPUs, shares of real samples, and a kernel that counts its branches."""
 import json
 import re
-from pathlib import Path
+import shutil
 
 import pytest
 
-ROOT = Path(__file__).resolve().parents[2]
+from rig.host import ROOT
+
 PROGRAMS = ROOT / "selftests/cli/branches"
-HEADER = ROOT / "include/pmu/branch.h"
 FLAGS = [f"-I{ROOT}/include", "-g", "-pthread"]
 ANNOTATED = "-DPMU_PROFILE_ANNOTATED_BRANCHES"
 TRACING = "/sys/kernel/tracing"
@@ -20,7 +20,7 @@ def sites(result, section):
 
 @pytest.mark.parametrize("target, options", [("arm64", {"smp": 2}), ("godson2e", {})])
 def test_counts_are_exact(vm, cross_compile, target, options):
-    program = cross_compile(target, [PROGRAMS / "outcomes.c", HEADER], *FLAGS, "-DMANY=200000",
+    program = cross_compile(target, PROGRAMS / "outcomes.c", *FLAGS, "-DMANY=200000",
                             "-DPMU_PROFILE_ALL_BRANCHES")
     rounds = {"threads": 1_600_000, "fork": 1_000_010, "kill": 1000, "_exit": 1000}
     result = vm(target, "".join(f"""
@@ -40,9 +40,8 @@ def test_counts_are_exact(vm, cross_compile, target, options):
 
 def test_shares_of_samples(vm, cross_compile, tmp_path):
     for name, flags in ("counted", [ANNOTATED]), ("usual", []):
-        program = cross_compile("arm64", [PROGRAMS / "costly.c", HEADER], *FLAGS, *flags)
-        (tmp_path / name).write_bytes(program.read_bytes())
-        (tmp_path / name).chmod(0o755)
+        program = cross_compile("arm64", PROGRAMS / "costly.c", *FLAGS, *flags)
+        shutil.copy(program, tmp_path / name)
     result = vm("arm64", """
         pmuctl branches record -- ./counted
         pmuctl record -e instructions:u,cycles:u -c 50000 -- ./usual

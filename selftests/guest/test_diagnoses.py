@@ -1,11 +1,14 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""Every diagnosis of pmuctl doctor, provoked in a guest; stat and record must say the same."""
+"""Every diagnosis of pmuctl doctor, provoked in a guest; stat and record must say the same.
+
+Guests with several CPUs ask for -icount, or doctor's trials would race the host's scheduler.
+"""
 import re
-import subprocess
 
 import pytest
 
 import boards
+from rig.host import run
 
 ASK_ALL = """
 section doctor; pmuctl doctor || echo "status $?"
@@ -17,7 +20,7 @@ section record; pmuctl record -e cycles true || true
 def changed_board(folder, *changes):
     board = boards.missing_interrupt(folder)
     for option, *words in changes:
-        subprocess.run(["fdtput", option, board["dtb"], *words], check=True)
+        run("fdtput", option, board["dtb"], *words)
     return board
 
 
@@ -68,7 +71,7 @@ def test_missing_interrupt_under_mainline(vm):
 
 def test_silent_interrupt_under_mainline(vm):
     board = boards.miswired_interrupt(vm.folder, cpus=2)
-    text = vm("arm64-mainline", "pmuctl doctor", status=1, **board).stdout
+    text = vm("arm64-mainline", "pmuctl doctor", status=1, icount=1, **board).stdout
     assert "is silent on CPU 0 1" in text and "device tree" in text
 
 
@@ -82,7 +85,7 @@ def test_our_driver_falls_back_on_its_timer(vm, board):
 
 
 def test_each_cluster_is_tried(vm):
-    text = vm("arm64", "pmuctl doctor", **boards.big_little(vm.folder)).stdout
+    text = vm("arm64", "pmuctl doctor", icount=1, **boards.big_little(vm.folder)).stdout
     assert re.findall(r"ok +sampling +cycles of (\w+), tried on 2 CPUs", text) == [
         boards.LITTLE, boards.BIG]
 

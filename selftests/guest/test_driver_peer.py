@@ -26,14 +26,18 @@ mkdir /sys/fs/cgroup/inside
 section cgroup
 perf stat -x, -a -e instructions:u -G inside -- sh -c '
     tools/spinner 3000000; echo 0 >/sys/fs/cgroup/inside/cgroup.procs; exec tools/spinner 1000000'
-section per-core
-perf stat -x, -a --per-core -e instructions:u -- taskset 2 tools/spinner 1000000
 for level in p pp P; do
     section precise-$level
-    perf record -q -e cycles:u$level -c 1000000 -o data tools/spinner 1000000
+    perf record -q -N --no-bpf-event -e cycles:u$level -c 1000000 -o data tools/spinner 1000000
     perf evlist -v -i data
     perf report -i data --stdio -q -n --sort sym
 done
+"""
+
+# QEMU counts what one CPU runs for the other too, so the other is left nothing to run.
+PER_CORE = """
+section per-core
+taskset 2 perf stat -x, -a --per-core -e instructions:u -- tools/spinner 10000000
 """
 
 # With its input at an end, perf top would redraw without a pause.
@@ -53,11 +57,13 @@ def pair(name, script, **options):
             for target in ("arm64", "arm64-mainline")]
 
 
-ONE_CPU = pair("a57", SYSFS + RANDOM_COUNTS + PERF_TOP)
+ONE_CPU = pair("a57", SYSFS + RANDOM_COUNTS + STOCK_PERF + PERF_TOP)
 PMUV3P5 = pair("pmuv3p5", SYSFS + RANDOM_COUNTS, cpu="max")
-TWO_CPUS = pair("two-cpus", SYSFS + STOCK_PERF, smp=2)
+TWO_CPUS = pair("two-cpus", SYSFS + PER_CORE, smp=2)
 
-each_driver = pytest.mark.parametrize("boot", TWO_CPUS, ids=["ours", "mainline"])
+
+def each_driver(boots):
+    return pytest.mark.parametrize("boot", boots, ids=["ours", "mainline"])
 
 
 @pytest.mark.parametrize("ours, mainline", [ONE_CPU, PMUV3P5, TWO_CPUS], ids=str)
@@ -78,30 +84,30 @@ def stat_rows(boot, section):
     return [line.split(",") for line in boot.result.section(section).stderr.splitlines()]
 
 
-@each_driver
+@each_driver(ONE_CPU)
 def test_cgroup_counts_only_its_members(boot):
     [row] = stat_rows(boot, "cgroup")
     assert row[2:4] == ["instructions:u", "inside"]
-    assert int(row[0]) == pytest.approx(100_000_000, rel=0.01)
+    assert 100_000_000 <= int(row[0]) < 100_100_000
 
 
-@each_driver
+@each_driver(TWO_CPUS)
 def test_per_core_finds_the_busy_core(boot):
     idle, busy = [int(row[2]) for row in stat_rows(boot, "per-core")]
-    assert busy == pytest.approx(100_000_000, rel=0.01)
+    assert busy == pytest.approx(1_000_000_000, rel=0.01)
     assert idle < busy / 100
 
 
 @pytest.mark.parametrize("level", ["p", "pp", "P"])
 def test_precise_modifiers_are_taken_alike(level):
-    outputs = [boot.output(f"precise-{level}") for boot in TWO_CPUS]
+    outputs = [boot.output(f"precise-{level}") for boot in ONE_CPU]
     ours, mainline = [output.splitlines()[0] for output in outputs]
     assert ours == mainline and "precise_ip" in ours
     for output in outputs:
-        assert int(re.search(r"(\d+) +\[\.\] spin$", output, re.M)[1]) == pytest.approx(200, abs=4)
+        assert int(re.search(r"(\d+) +\[\.\] spin$", output, re.M)[1]) == pytest.approx(200, abs=1)
 
 
-@pytest.mark.parametrize("boot", ONE_CPU, ids=["ours", "mainline"])
+@each_driver(ONE_CPU)
 def test_perf_top_shows_the_hot_function(boot):
     output = boot.output("top")
     assert "cycles:u" in output

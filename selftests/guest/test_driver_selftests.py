@@ -19,6 +19,7 @@ DELIVERY = [Run("sampling", only="^(?!.*longer)"), Run("throttling"), Run("notif
 CYCLES_ONLY = "the timer samples only cycles"
 
 MODE = "cat /sys/bus/event_source/devices/*/pmuctl/overflow_mode"
+KUNIT = "section kunit; cat /sys/kernel/debug/kunit/pmuctl_*/results"
 
 
 def armv8_boot(name, target, runs, may_skip=(), idle=True, **options):
@@ -28,7 +29,7 @@ def armv8_boot(name, target, runs, may_skip=(), idle=True, **options):
         return {**(boards.deep_idle(folder) if idle else {}), "add": [module]}
     power = Run("armv8_power", only="idle|suspend" if idle else "suspend")
     return Boot(name, target, [*runs, power], board=board,
-                before="insmod pmu_scramble.ko", after=f"{MODE} || true",
+                before="insmod pmu_scramble.ko", after=f"{MODE} || true\n{KUNIT} || true",
                 may_skip=may_skip, **options)
 
 
@@ -37,13 +38,14 @@ def godson2e_boot(name, runs, may_skip=(), **options):
                 may_skip=["has no BPF", *may_skip], **options)
 
 
+BUILT_IN = armv8_boot("builtin", "arm64-builtin", ARMV8)
 MODES = {
     armv8_boot("mainline", "arm64-mainline", [*ARMV8, Run("stress")],
                ["the kernel's own driver", "emulate CHAIN"]): "",
     armv8_boot("arm64", "arm64", ARMV8): "interrupt",
     armv8_boot("arm64-6.1", "arm64-6.1", ARMV8): "interrupt",
     armv8_boot("arm64-timer", "arm64", ARMV8, module_args=["force_timer=1"]): "timer",
-    armv8_boot("builtin", "arm64-builtin", ARMV8): "interrupt",
+    BUILT_IN: "interrupt",
     armv8_boot("builtin-nmi", "arm64-builtin", [*DELIVERY, Run("groups")], idle=False,
                append=["irqchip.gicv3_pseudo_nmi=1"]): "nmi",
     armv8_boot("builtin-timer", "arm64-builtin", DELIVERY,
@@ -54,19 +56,27 @@ MODES = {
                   module_args=["force_timer=1"]): "timer",
 }
 
+each_of_ours = pytest.mark.parametrize("boot", [boot for boot in MODES if MODES[boot]], ids=str)
+
 
 @each_case(*MODES)
 def test_selftest(case):
     case.check()
 
 
-@pytest.mark.parametrize("boot", [boot for boot, mode in MODES.items() if mode], ids=str)
+@each_of_ours
 def test_overflow_mode(boot):
     assert boot.output("after").strip() == MODES[boot]
 
 
-@pytest.mark.parametrize("boot", [boot for boot, mode in MODES.items() if mode], ids=str)
+@each_of_ours
 def test_every_refusal_has_a_sentence_for_a_reason(boot):
     reasons = re.findall(r":reason: (.*)", boot.result.stdout)
     assert len(reasons) >= 4
     assert all(len(reason.split()) >= 4 for reason in reasons), reasons
+
+
+def test_kunit_suites_pass():
+    results = BUILT_IN.output("kunit")
+    assert "not ok" not in results and "# SKIP" not in results, results
+    assert re.findall(r"^ok \d+ (\w+)", results, re.M) == ["pmuctl_armv8", "pmuctl_period"]

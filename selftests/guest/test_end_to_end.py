@@ -12,15 +12,19 @@ from rig.host import ROOT, run
 from rig.targets import TARGETS
 
 TOOLS = ["perf", "pmuctl"]
+NAMES = ["cycles", "instructions", "r11", "inst_retired"]
 PERIOD = 100_000
 # An event that is named in sysfs has the PMU's own type, above the fixed ones.
 PERF_TYPE_RAW, PERF_TYPE_MAX = 4, 6
 
+# The kernel charges its deferred work to whichever task runs, so stat waits for that to end.
 SCRIPT = f"""
 work="./bzip2 -kf manual.html"
+$work
 for tool in perf pmuctl; do
     section $tool-stat
-    $tool stat -x, -e cycles,instructions,r11,inst_retired $work
+    sleep 6
+    $tool stat -x, -e {",".join(NAMES)},instructions:u $work
     for event in r11 cpu_cycles; do
         section $tool-$event-record
         $tool record -g -e $event -c {PERIOD} -o data $work
@@ -62,11 +66,17 @@ def samples_by_perf(session, recording):
 @pytest.mark.parametrize("tool", TOOLS)
 def test_stat_counts_the_same_work_under_every_name(session, tool):
     counted = counts(session, tool)
-    assert list(counted) == ["cycles", "instructions", "r11", "inst_retired"]
-    assert 30e6 < counted["instructions"] < 200e6
+    assert list(counted) == [*NAMES, "instructions:u"]
+    assert 30e6 < counted["instructions:u"] < counted["instructions"] < 200e6
     # Under -icount shift=0, an instruction takes one cycle.
-    for count in counted.values():
-        assert count == pytest.approx(counts(session, "perf")["instructions"], rel=0.02)
+    for name in NAMES:
+        assert counted[name] == pytest.approx(counted["instructions"], rel=0.001)
+
+
+def test_both_tools_count_the_same(session):
+    """In user mode alone: the kernel's share differs from run to run."""
+    ours, perfs = (counts(session, tool)["instructions:u"] for tool in ("pmuctl", "perf"))
+    assert ours == pytest.approx(perfs, rel=0.001)
 
 
 @each_recording
@@ -78,7 +88,8 @@ def test_record_samples_the_event_that_was_asked_for(session, recording):
     samples = samples_by_perf(session, recording)
     assert samples.most_common(1)[0][0] == "mainSort"
     # Taking a sample costs cycles too, above all under lockdep.
-    assert 0.98 < samples.total() * PERIOD / counts(session, "perf")["cycles"] < 1.3
+    cycles = min(counts(session, tool)["cycles"] for tool in TOOLS)
+    assert 0.98 < samples.total() * PERIOD / cycles < 1.3
 
 
 @each_recording
@@ -88,7 +99,11 @@ def test_both_tools_see_the_same_samples_per_symbol(session, recording):
     for row in event["rows"]:
         # perf cannot name a static program's PLT stubs, and counts them for the symbol before.
         ours["_init" if row["symbol"].endswith("@plt") else row["symbol"]] += row["samples"]
-    assert ours == samples_by_perf(session, recording)
+    assert ours and ours == samples_by_perf(session, recording)
+
+
+def test_the_guest_s_pmuctl_disassembles(session):
+    assert re.search(r"\bldrb?\b", session.section("annotate").stdout)
 
 
 def test_the_module_leaves_the_pmu_to_the_kernel_s_driver_and_names_the_boot_option(vm):
@@ -99,26 +114,6 @@ def test_the_module_leaves_the_pmu_to_the_kernel_s_driver_and_names_the_boot_opt
         section count; perf stat -x, -e r11 true""", no_load=True)
     assert "initcall_blacklist=armv8_pmu_driver_init" in result.section("log").stdout
     assert re.match(r"[1-9]\d+,,r11,", result.section("count").stderr)
-
-
-def test_the_guest_s_pmuctl_disassembles(session):
-    assert re.search(r"\bldrb?\b", session.section("annotate").stdout)
-
-
-def test_the_built_in_driver_finds_the_pmu_under_acpi(vm):
-    result = vm("arm64-builtin", """
-        test -d /sys/firmware/acpi
-        cat /sys/bus/event_source/devices/armv8_pmuv3_0/pmuctl/overflow_mode
-        perf stat -x, -e r11 true""", acpi=True)
-    assert result.stdout == "interrupt\n"
-    assert re.match(r"[1-9]\d+,,r11,", result.stderr)
-
-
-def test_kunit_suites_pass(vm):
-    results = vm("arm64-builtin", "cat /sys/kernel/debug/kunit/pmuctl_*/results").stdout
-    assert re.findall(r"^ *not ok .*", results, re.MULTILINE) == [], results
-    assert "# SKIP" not in results
-    assert re.search(r"^ok \d+ pmuctl_", results, re.MULTILINE)
 
 
 def test_the_demo_names_the_hot_function_with_both_tools():

@@ -28,6 +28,7 @@ def test_listed_events_open(vm, target, cpu, table):
 
     supported = {entry["EventName"] for entry in entries if entry["Supported"]}
     ours, perfs = counts(result.section("all")), counts(result.section("perf"))
+    assert {"cycles", "instructions"} <= supported & perfs.keys()
     assert ours.keys() == supported and "<not supported>" not in ours.values()
     assert supported & perfs.keys() == {
         name for name, count in perfs.items() if count != "<not supported>"}

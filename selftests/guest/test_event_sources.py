@@ -9,8 +9,9 @@ import pytest
 
 from eventgen import tables
 from rig import debian
+from rig.host import ROOT
 
-EVENTS = Path(__file__).resolve().parents[2] / "events"
+EVENTS = ROOT / "events"
 CACHE_NUMBERS = {"L1D": 0, "L1I": 1, "LL": 2, "DTLB": 3, "ITLB": 4, "BPU": 5, "NODE": 6,
                  "OP_READ": 0, "OP_WRITE": 1 << 8, "OP_PREFETCH": 2 << 8,
                  "RESULT_ACCESS": 0, "RESULT_MISS": 1 << 16}
@@ -76,6 +77,7 @@ def test_descriptions_are_our_own(ours, public):
     theirs = {words(sentence) for path in public.rglob("*.json")
               for entry in json.loads(path.read_text()) for key in entry if "Descri" in key
               for sentence in entry[key].split(".")}
+    assert len(theirs) > 100
     assert not theirs & {words(item.brief) for table in ours.values()
                          for item in [*table.events, *table.metrics]}
 

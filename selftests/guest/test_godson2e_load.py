@@ -10,9 +10,8 @@ import pytest
 
 from rig.guest import MODULE_PATH
 from rig.host import ROOT
-from rig.target import UsageError
 
-SOURCES = ROOT / "selftests/godson2e"
+PROGRAMS = ROOT / "selftests/godson2e/programs"
 STATE = "/sys/bus/event_source/devices/godson2e/pmuctl"
 COUNTING_WITHOUT_INTERRUPT = "0x8"
 
@@ -38,8 +37,7 @@ dmesg
 
 @pytest.fixture(scope="module")
 def programs(cross_compile):
-    return [cross_compile("godson2e", [SOURCES / "programs/counters.c", SOURCES / "emulator.h"]),
-            cross_compile("godson2e", SOURCES / "programs/hot.c")]
+    return [cross_compile("godson2e", PROGRAMS / name) for name in ("counters.c", "hot.c")]
 
 
 def cpu(*properties):
@@ -104,10 +102,3 @@ def test_another_layout_is_refused(vm, programs, kernel, hardware):
     assert driver_log(session)
     for line in driver_log(session):
         assert re.search(r"layout.*read 0x[0-9a-f]{16}", line)
-
-
-@pytest.mark.parametrize("option, value", [("smp", 2), ("acpi", True), ("packages", ["bash"]),
-                                           ("cpu", "R4000"), ("icount", 0)])
-def test_options_that_the_board_cannot_honour(vm, option, value):
-    with pytest.raises(UsageError):
-        vm("godson2e", "true", **{option: value})

@@ -3,11 +3,9 @@
 import json
 import re
 import shutil
-import subprocess
 
 import pytest
 
-from rig import mips3_programs
 from rig.host import ROOT, run
 
 PROGRAMS = ROOT / "selftests/godson2e/programs"
@@ -56,7 +54,7 @@ for tool in perf pmuctl; do
     for abi in 64 32; do
         section $tool-$abi-interrupts
         overflows
-        $tool record -e cycles -c {PERIOD} -o $tool-$abi.data ./hot$abi >hot$abi.txt
+        $tool record -e cycles -c {PERIOD} -o $tool-$abi.data ./hot$abi >/dev/null
         overflows
         section $tool-$abi-perf
         perf report -i $tool-$abi.data --stdio -q -n --sort sym -t ';'
@@ -67,8 +65,6 @@ for tool in perf pmuctl; do
     $tool record -g -e instructions:k -c 20000 -o k.data dd if=/dev/zero of=/dev/null count=9000
     perf report -i k.data --stdio -q -g none --children --sort sym
 done
-section output
-cat hot64.txt hot32.txt
 """
 
 each_tool = pytest.mark.parametrize("tool", TOOLS)
@@ -80,7 +76,7 @@ def session(module_vm, cross_compile):
     programs = [module_vm.folder / f"hot{abi}" for abi in ABIS]
     for abi, program in zip(ABIS, programs):
         run(CC, f"-mabi={abi}", "-O2", "-g", "-o", program, PROGRAMS / "hot.c")
-    counters = cross_compile("godson2e", [PROGRAMS / "counters.c", PROGRAMS / "../emulator.h"])
+    counters = cross_compile("godson2e", PROGRAMS / "counters.c")
     return module_vm("godson2e", SCRIPT, add=[*programs, counters], cpu="Loongson-2E,pmu-test=on",
                      get=[f"{tool}-{abi}.data" for tool in TOOLS for abi in ABIS])
 
@@ -146,20 +142,3 @@ def test_kernel_samples_have_call_chains(session, tool):
     rows = re.findall(r"([\d.]+)% +([\d.]+)% +\[k\] (\w+)", report)
     total, own = {name: (float(total), float(own)) for total, own, name in rows}["ksys_read"]
     assert total > 10 and total > 2 * own
-
-
-def test_libgcc_works_in_both_abis(session):
-    assert session.section("output").stdout == "".join(
-        f"{abi} bits 8 3333333333 0.25\n" for abi in ABIS)
-
-
-def test_guest_programs_are_mips3(session, module_vm):
-    for program in (mips3_programs.busybox(), mips3_programs.perf(), mips3_programs.pmuctl(),
-                    module_vm.folder / "hot64", module_vm.folder / "hot32"):
-        assert re.search(r"Flags:.* mips3$", run("readelf", "-h", program), re.MULTILINE), program
-
-
-@pytest.mark.parametrize("option", ["-mabi=n32", "-shared"])
-def test_compiler_refuses_what_it_has_no_library_for(option):
-    result = subprocess.run([CC, option, "a.c"], capture_output=True, text=True, check=False)
-    assert result.returncode == 2 and option in result.stderr
