@@ -4,10 +4,8 @@
 #include <linux/filter.h>
 #include <linux/irq_work.h>
 #include <linux/moduleparam.h>
-#include <linux/sched/clock.h>
 
 #include "deliver.h"
-#include "period.h"
 
 /* What sampling may take of a CPU: the default of kernel.perf_cpu_time_max_percent. */
 #define SAMPLING_NS_PER_TICK (TICK_NSEC / 4)
@@ -65,13 +63,11 @@ bool pmu_deliver_watched(struct perf_event *event, struct perf_sample_data *data
 	return last;
 }
 
-void pmu_steer_frequency(struct perf_event *event)
+/* @ns have passed since the event's last sample. */
+void pmu_steer_frequency(struct perf_event *event, u64 ns)
 {
 	struct hw_perf_event *hwc = &event->hw;
-	u64 now = local_clock();
-	u64 ns = now - hwc->freq_time_stamp;
 
-	hwc->freq_time_stamp = now;
 	/* A longer gap may hold a sleep. The perf core's tick steers at those rates. */
 	if (ns && ns < 2 * TICK_NSEC)
 		hwc->sample_period = pmu_period_steer(hwc->sample_period, hwc->last_period, ns,

@@ -8,14 +8,16 @@
 
 #include <linux/irq_work.h>
 #include <linux/jiffies.h>
+#include <linux/sched/clock.h>
 
+#include "period.h"
 #include "pmu.h"
 
 #ifdef MODULE
 
 bool pmu_deliver_watched(struct perf_event *event, struct perf_sample_data *data,
 			 struct pt_regs *regs);
-void pmu_steer_frequency(struct perf_event *event);
+void pmu_steer_frequency(struct perf_event *event, u64 ns);
 void pmu_sample_took(struct pmu_cpu *cpu, u64 ns);
 
 static __always_inline struct fasync_struct *pmu_event_fasync(struct perf_event *event)
@@ -34,6 +36,16 @@ static __always_inline bool pmu_event_over_rate(struct pmu_cpu *cpu, struct hw_p
 	return ++hwc->interrupts >= cpu->samples_per_tick;
 }
 
+static __always_inline void pmu_keep_frequency(struct perf_event *event)
+{
+	u64 now = local_clock();
+	u64 ns = now - event->hw.freq_time_stamp;
+
+	event->hw.freq_time_stamp = now;
+	if (unlikely(!pmu_period_is_settled(ns, event->attr.sample_freq)))
+		pmu_steer_frequency(event, ns);
+}
+
 static __always_inline bool pmu_output(struct pmu_cpu *cpu, struct perf_event *event,
 				       struct perf_sample_data *data, struct pt_regs *regs)
 {
@@ -48,7 +60,7 @@ static __always_inline bool pmu_output(struct pmu_cpu *cpu, struct perf_event *e
 		return true;
 
 	if (event->attr.freq)
-		pmu_steer_frequency(event);
+		pmu_keep_frequency(event);
 	return pmu_event_over_rate(cpu, &event->hw);
 }
 

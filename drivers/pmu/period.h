@@ -9,6 +9,8 @@
 #include <linux/time64.h>
 
 #define PMU_STEER_DAMPING 8
+/* About 3% of a second, and a power of 2, which is cheap to compare with. */
+#define PMU_STEER_SLACK_NS BIT(25)
 
 /* Takes the further whole periods out of a @left that is due, and returns how many there were. */
 static inline u64 pmu_period_take_overrun(s64 *left, u64 period)
@@ -26,6 +28,12 @@ static inline u64 pmu_period_take_overrun(s64 *left, u64 period)
 static inline s64 pmu_period_distance(s64 left, s64 reach)
 {
 	return left < 1 ? 1 : min(left, reach);
+}
+
+/* Whether samples @ns apart come so near to @hz that the perf core's tick can do the rest. */
+static inline bool pmu_period_is_settled(u64 ns, u64 hz)
+{
+	return ns * hz - (NSEC_PER_SEC - PMU_STEER_SLACK_NS) < 2 * PMU_STEER_SLACK_NS;
 }
 
 /* The next period for @hz samples a second, given that @events took @ns. */

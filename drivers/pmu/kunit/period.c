@@ -49,6 +49,15 @@ static void steering_settles_from_both_sides(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, steer_for(500000, 10), 500000);
 }
 
+static void only_a_rate_near_the_wanted_one_is_settled(struct kunit *test)
+{
+	KUNIT_EXPECT_TRUE(test, pmu_period_is_settled(243000, 4000));
+	KUNIT_EXPECT_TRUE(test, pmu_period_is_settled(257000, 4000));
+	KUNIT_EXPECT_FALSE(test, pmu_period_is_settled(240000, 4000));
+	KUNIT_EXPECT_FALSE(test, pmu_period_is_settled(260000, 4000));
+	KUNIT_EXPECT_FALSE(test, pmu_period_is_settled(0, 4000));
+}
+
 static void steering_survives_extremes(struct kunit *test)
 {
 	KUNIT_EXPECT_EQ(test, pmu_period_steer(1, 0, 1000000, 100000), 1);
@@ -61,6 +70,7 @@ static struct kunit_case period_cases[] = {
 	KUNIT_CASE(overrun_keeps_every_event),
 	KUNIT_CASE(distance_is_within_reach_and_never_zero),
 	KUNIT_CASE(steering_settles_from_both_sides),
+	KUNIT_CASE(only_a_rate_near_the_wanted_one_is_settled),
 	KUNIT_CASE(steering_survives_extremes),
 	{},
 };
