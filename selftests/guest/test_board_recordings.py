@@ -15,12 +15,17 @@ CALLS = ROOT / "selftests/cli/symbols/calls.c"
 assert_every_route = runpy.run_path(str(CALLS.with_name("routes.py")))["assert_every_route"]
 BUILDS = {"arm64": ("arm64", []), "arm64-signed": ("arm64", ["-mbranch-protection=standard"]),
           "n64": ("godson2e", []), "o32": ("godson2e", [])}
+KINDS = ["data", "json", "user", "kernel"]
+# The stacks' ring holds the whole run, as a record that was lost could be the one that maps libc.
+# Periods are prime, so that the samples of one mode go round every instruction of a loop.
 SCRIPT = """
 for program in {}; do
-    pmuctl record -e cycles -c 50021 --call-graph dwarf,8192 -m 256 -o $program.data ./$program 24
+    pmuctl record -e cycles -c 50021 --call-graph dwarf,8192 -m 8M -o $program.data ./$program 24
     pmuctl report --json -i $program.data >$program.json
+    pmuctl record -e cycles:u -c 20011 -o $program.user ./$program 8
+    pmuctl record -e cycles:k -c 10007 -o $program.kernel ./$program 8
 done
-perf record -N --no-bpf-event -e cycles -c 50021 -o perf-$program.data ./$program 4
+perf record -N --no-bpf-event -e cycles:k -c 10007 -o perf-$program.data ./$program 8
 cp /proc/kallsyms $program.kallsyms
 """
 
@@ -40,7 +45,7 @@ def recordings(module_vm):
                 run(*cc, "-O2", "-g", *BUILDS[each][1], "-o", folder / "programs" / each, CALLS)
             module_vm(target, SCRIPT.format(" ".join(names)),
                       add=[folder / "programs" / each for each in names],
-                      get=[*[f"{each}.{kind}" for each in names for kind in ("data", "json")],
+                      get=[*[f"{each}.{kind}" for each in names for kind in KINDS],
                            f"perf-{names[-1]}.data", f"{names[-1]}.kallsyms"],
                       **({"cpu": "max,pauth-impdef=on"} if target == "arm64" else {}))
         return folder / f"{name}.data"
@@ -52,7 +57,11 @@ def analyse(request, pmuctl, recordings):
     """The program is found in the current folder, and arm64's libc under --symfs."""
     path = recordings(request.param)
     symfs = ["--symfs", arm64.sysroot()] if "arm64" in request.param else []
-    return lambda *args: pmuctl(*args, "-i", path, *symfs, cwd=path.parent / "programs").stdout
+
+    def analyse(*args, kind="data"):
+        return pmuctl(*args, "-i", path.with_suffix(f".{kind}"), *symfs,
+                      cwd=path.parent / "programs").stdout
+    return analyse
 
 
 def test_dwarf_stacks(analyse, request):
@@ -65,13 +74,13 @@ def test_dwarf_stacks(analyse, request):
 
 
 def test_kernel_functions_are_named_with_no_extra_file(analyse):
-    rows = json.loads(analyse("report", "--json"))["events"][0]["rows"]
+    rows = json.loads(analyse("report", "--json", kind="kernel"))["events"][0]["rows"]
     kernel = [row["symbol"] for row in rows if row["dso"] == "[kernel.kallsyms]"]
     assert kernel and not [name for name in kernel if name.startswith("0x")]
 
 
 def test_annotate(analyse):
-    leaf, = json.loads(analyse("annotate", "--json", "leaf"))["functions"]
+    leaf, = json.loads(analyse("annotate", "--json", "leaf", kind="user"))["functions"]
     assert not [row for row in leaf["instructions"] if ".byte" in row["text"]]
     hottest = max(leaf["lines"], key=lambda row: row["samples"])
     assert "the hot line" in hottest["text"] and hottest["inlined"] == "mix"
@@ -89,6 +98,7 @@ def samples_by_symbol(text):
 def test_the_small_build_gives_the_same_names(pmuctl, recordings, name):
     path = recordings(name)
     here = pmuctl("report", "--json", "-i", path, "--symfs", path.parent / "programs").stdout
+    assert "leaf" in samples_by_symbol(here)
     assert samples_by_symbol(path.with_suffix(".json").read_text()) == samples_by_symbol(here)
 
 
