@@ -18,6 +18,7 @@ HEADERS := $(wildcard lib/*.h $(FROM)/*.h)
 LIBRARY := $(patsubst lib/%.c,$(O)/lib/%.o,$(wildcard lib/*.c))
 SOURCES := $(wildcard $(FROM)/*.c)
 ifeq ($(filter aarch64%,$(shell $(CC) -dumpmachine)),)
+LIBRARY := $(filter-out $(O)/lib/armv8_%,$(LIBRARY))
 SOURCES := $(filter-out $(FROM)/armv8_%,$(SOURCES))
 endif
 

@@ -150,22 +150,16 @@ TEST_F(power, cpu_counts_and_samples)
 	EXPECT_SAMPLED(event_count(sampling), PERIOD, ring_drain(&ring));
 }
 
-/* The read dies of SIGILL unless access is back. */
 TEST_F(power, user_access_comes_back)
 {
-	struct perf_event_attr attr = counting_attr(EVENT_CYCLES);
-	uint64_t cycles[2];
+	struct user_event cycles;
+	uint64_t direct;
 
-	SKIP_UNLESS(pmu_has_cycle_counter(), "this core's threads share the cycle counter");
-	write_file(USER_ACCESS, "1");
-	attr.config1 = CONFIG1_RDPMC | CONFIG1_LONG;
-	event_enable(event_open(attr, -1));
+	user_reads_allow();
+	cycles = user_event_start(counting_attr(EVENT_CYCLES));
 	RUN_ROUNDS();
-	for (int i = 0; i < 2; i++) {
-		spin(1000);
-		__asm__ volatile("mrs %0, pmccntr_el0" : "=r"(cycles[i]));
-	}
-	EXPECT_BETWEEN(1000, cycles[1] - cycles[0], 1000000000);
+	direct = read_in_user_space(cycles.page);
+	EXPECT_WITHIN(1, event_count(cycles.fd), direct);
 }
 
 SELFTEST_MAIN

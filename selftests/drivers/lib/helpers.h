@@ -30,8 +30,6 @@
 #define CONFIG1_RDPMC		0x2
 #define CONFIG1_THRESHOLD_SHIFT 5
 
-#define USER_ACCESS "/proc/sys/kernel/perf_user_access"
-
 #define MAX_COUNTERS  33
 #define EVENT_NUMBERS 0x10000
 
@@ -169,5 +167,23 @@ bool address_in_spin(uint64_t address);
 uint64_t loops_for_ms(unsigned int ms);
 /* Spends most of its time in the kernel. */
 void make_system_calls(unsigned int count);
+
+/* armv8_user.c */
+
+#define USER_ACCESS   "/proc/sys/kernel/perf_user_access"
+#define CYCLE_COUNTER 31
+#define TRAPPED	      UINT64_MAX
+
+struct user_event {
+	int fd;
+	struct perf_event_mmap_page *page;
+};
+
+/* Switches USER_ACCESS on, and lets a read that traps give TRAPPED. */
+void user_reads_allow(void);
+struct user_event user_event_start(struct perf_event_attr attr);
+/* The bare register, which a task switch may rewrite. */
+uint64_t try_read_counter(unsigned int counter);
+uint64_t read_in_user_space(const volatile struct perf_event_mmap_page *page);
 
 #endif
