@@ -186,8 +186,11 @@ static void check_driver(struct check_list *checks, struct pmu *pmu)
 					    "counts are exact, but only cycles can be sampled",
 					    reason ?: "");
 
-		problem = strstr(symptom, "force_timer") ? must_strdup(symptom) :
-							   diagnose_interrupt(pmu, symptom);
+		/* A reason that names a setting holds its cure, and the board is not at fault. */
+		if (strstr(symptom, "force_timer") || strstr(symptom, "initcall_blacklist"))
+			problem = must_strdup(symptom);
+		else
+			problem = diagnose_interrupt(pmu, symptom);
 		free(symptom);
 		free(reason);
 	}

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from fake_machine import Counters
+from fake_machine import A72, Counters
 from measuring import needs_events
 
 
@@ -66,3 +66,17 @@ def test_tracefs_that_is_missing_is_not_said_to_be_unmounted(pmuctl, tmp_path):
     assert "this kernel has no tracepoints" in pmuctl("doctor", env=env, status=1).stdout
     (tmp_path / "kernel/tracing").mkdir(parents=True)
     assert "mount -t tracefs" in pmuctl("doctor", env=env, status=1).stdout
+
+
+@needs_events
+@pytest.mark.parametrize("reason, blames_firmware", [
+    ("the firmware names no interrupt for CPU 0", True),
+    ("force_timer is set", False),
+    ("interrupt 23 of CPU 0 is still the kernel driver's: add arm_pmu_acpi_init to "
+     "initcall_blacklist", False)])
+def test_timer_mode_gets_the_cure_for_its_reason(pmuctl, tmp_path, reason, blames_firmware):
+    machine = Counters(tmp_path).arm(A72, cpus=[0]).write({"firmware/acpi/tables/APIC": ""})
+    machine.pmu("armv8_pmuv3_0", {"pmuctl/counters": 7, "pmuctl/overflow_mode": "timer",
+                                  "pmuctl/overflow_reason": reason})
+    text = pmuctl("doctor", env=machine.env, status=None).stdout
+    assert reason in text and ("update the firmware" in text) == blames_firmware

@@ -3,6 +3,8 @@
 #ifndef PMU_ARMV8_ARMV8_H
 #define PMU_ARMV8_ARMV8_H
 
+#include <linux/acpi.h>
+
 #include "backend.h"
 
 /* What the firmware says of one CPU's PMU. */
@@ -15,6 +17,12 @@ struct armv8_wiring {
 static inline u64 armv8_threshold_max(const struct pmu_device *device)
 {
 	return BIT_ULL(FIELD_GET(PMMIR_THWIDTH, device->hw.pmmir)) - 1;
+}
+
+/* Before 6.2, the kernel's driver takes an ACPI machine's interrupt in an initcall of its own. */
+static inline bool armv8_mainline_has_acpi_initcall(void)
+{
+	return !PMU_KERNEL_SINCE(6, 2) && !acpi_disabled;
 }
 
 /* firmware.c */

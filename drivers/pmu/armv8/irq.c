@@ -165,9 +165,9 @@ static const char *try_line(struct pmu_cpu *cpu, int irq)
 	struct line *line = this_cpu_ptr(&lines);
 
 	if (request_line(cpu, line, irq))
-		return PMU_KERNEL_SINCE(6, 2) ?
-			       "is taken by another driver or CPU" :
-			       "is taken; under ACPI, add arm_pmu_acpi_init to initcall_blacklist";
+		return armv8_mainline_has_acpi_initcall() ?
+			       "is still the kernel driver's: add arm_pmu_acpi_init to initcall_blacklist" :
+			       "is taken by another driver or CPU";
 
 	pmu_hw_reset(cpu);
 	if (is_held_by_another(irq))

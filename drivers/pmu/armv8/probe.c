@@ -174,7 +174,7 @@ static int __init armv8_pmu_init(void)
 
 	if (pmu_is_taken()) {
 		pr_err("the kernel's own driver holds the PMU; to use this one, boot with initcall_blacklist=armv8_pmu_driver_init%s\n",
-		       PMU_KERNEL_SINCE(6, 2) ? "" : ",arm_pmu_acpi_init");
+		       armv8_mainline_has_acpi_initcall() ? ",arm_pmu_acpi_init" : "");
 		return -EBUSY;
 	}
 
