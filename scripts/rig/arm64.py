@@ -17,8 +17,6 @@ _MAKE_VARIABLES = ("ARCH=arm64", f"CROSS_COMPILE={CROSS_COMPILE}")
 _CPUS = ["a64fx", "cortex-a35", "cortex-a53", "cortex-a57", "cortex-a72", "cortex-a76", "max",
          "neoverse-n1"]
 
-# What switches the kernel's own driver off; the second is for 6.1 under ACPI.
-_MAINLINE_INITCALLS = ["armv8_pmu_driver_init", "arm_pmu_acpi_init"]
 # These take much of a stock kernel's boot under emulation, and nothing in the guest needs them.
 _SLOW_INITCALLS = ["jent_mod_init", "bpf_tcp_ca_kfunc_init", "bpf_dummy_struct_ops_init",
                    "init_blk_tracer", "load_system_certificate_list"]
@@ -113,7 +111,7 @@ class Arm64(Target):
         kernel = self._kernel(job.kernel)
         machine = Machine(qemu=self._qemu(job),
                           kernel=kernel.build() if isinstance(kernel, Kernel) else kernel.image(),
-                          kernel_args=self._kernel_args(), files=self._programs(job),
+                          kernel_args=self._kernel_args(job), files=self._programs(job),
                           libraries=sysroot())
         # While the files are unpacked they exist twice, and they may fill only half of the RAM.
         gigabytes = 1 + 3 * size_in_megabytes([*machine.files.values(), *job.add]) // 700
@@ -129,8 +127,12 @@ class Arm64(Target):
     def _kernel(self, variant: str | None) -> Kernel | stock.StockKernel:
         return KERNELS[variant] if variant else self.stock_kernel or KERNELS["lockdep"]
 
-    def _kernel_args(self) -> list[str]:
-        skipped = _SLOW_INITCALLS + (_MAINLINE_INITCALLS if self.driver == "ours" else [])
+    def _kernel_args(self, job: Job) -> list[str]:
+        skipped = list(_SLOW_INITCALLS)
+        if self.driver == "ours":  # switch the kernel's own off, just as docs/install.md says
+            skipped.append("armv8_pmu_driver_init")
+            if job.acpi and self.stock_kernel is stock.LINUX_6_1:
+                skipped.append("arm_pmu_acpi_init")
         return [*_KERNEL_ARGS, f"initcall_blacklist={','.join(skipped)}"]
 
     @staticmethod
