@@ -92,17 +92,26 @@ def _plugin() -> Path:
         "gcc", "-O2", "-Wall", "-shared", "-fPIC", "-o", out / "plugin.so", source)) / "plugin.so"
 
 
+def _architecture(target: Target) -> _Architecture:
+    return _ARMV8 if target.name.startswith("arm64") else _GODSON2E
+
+
+def workload(target: Target) -> Path:
+    """The program that runs each operation between the plugin's markers."""
+    machine = _architecture(target)
+    helpers = [path for path in sorted(_HELPERS.glob("*.c")) if not path.match("armv8_*")]
+    return compile_c(target, [_SOURCES / "workload.c", *helpers], "-D_GNU_SOURCE", f"-I{_HELPERS}",
+                     f"-DSTART={machine.start}", f"-DSTOP={machine.stop}")
+
+
 def measure(name: str, folder: Path, kernel: str | None = None) -> dict[str, Cost]:
     """Boots a target, and returns the cost of each operation."""
     target = TARGETS[name]
-    machine = _ARMV8 if name.startswith("arm64") else _GODSON2E
-    workload = compile_c(
-        target, [_SOURCES / "workload.c", *sorted(_HELPERS.glob("*.c"))], "-D_GNU_SOURCE",
-        f"-I{_HELPERS}", f"-DSTART={machine.start}", f"-DSTOP={machine.stop}")
+    machine = _architecture(target)
     plugin = f"{_plugin()},start={machine.start},stop={machine.stop},output={folder / 'counts'}"
     result = run_script(target, f"SELFTEST_DRIVER={target.driver} ./workload\n"
-                        "cat /proc/kallsyms >kallsyms", folder, add=[workload], get=["kallsyms"],
-                        kernel=kernel, qemu_args=["-plugin", plugin])
+                        "cat /proc/kallsyms >kallsyms", folder, add=[workload(target)],
+                        get=["kallsyms"], kernel=kernel, qemu_args=["-plugin", plugin])
     if result.returncode:
         raise RigError(f"the workload failed on {name}: {result.stderr}")
     symbols = _Symbols((folder / "kallsyms").read_text(), _driver_sources(target))

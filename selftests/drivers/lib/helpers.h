@@ -143,6 +143,7 @@ struct samples {
 	uint64_t pair[2];	/* the last sample's group read */
 	uint64_t pair_gap;	/* the widest gap within any pair */
 	uint64_t throttles;
+	uint64_t lost;
 };
 
 struct ring ring_map(int fd, uint64_t sample_type);

@@ -99,6 +99,7 @@ struct samples ring_drain(struct ring *ring)
 		if (first.header.type == PERF_RECORD_SAMPLE)
 			add_sample(&samples, &cursor, ring->sample_type);
 		samples.throttles += first.header.type == PERF_RECORD_THROTTLE;
+		samples.lost += first.header.type == PERF_RECORD_LOST;
 	}
 	__atomic_store_n(&ring->page->data_tail, head, __ATOMIC_RELEASE);
 	return samples;
