@@ -23,13 +23,15 @@ _LIBELF_CONFIG = """
 #include <eu-config.h>
 """
 
-# Folders of applets that a guest with no network, disk or users has no use for.
+# Folders of applets that a guest with no network, disk or logins has no use for.
 _BUSYBOX_UNUSED = ["archival", "console-tools", "e2fsprogs", "init", "klibc-utils", "loginutils",
                    "mailutils", "miscutils", "networking", "printutils", "runit", "sysklogd",
                    "util-linux"]
 _BUSYBOX_KEPT = """CPIO FEATURE_CPIO_O TAR FEATURE_TAR_CREATE FEATURE_TAR_GNU_EXTENSIONS GZIP GUNZIP
     ZCAT HALT POWEROFF REBOOT DEVMEM TIME CHRT DMESG FEATURE_DMESG_PRETTY GETOPT HEXDUMP MOUNT
     FEATURE_MOUNT_FLAGS UMOUNT SETSID SETPRIV TASKSET SU SETUIDGID""".split()
+# For su. musl looks for groups through a socket first, and gives up if the kernel has none.
+_BUSYBOX_KEPT.append("USE_BB_PWD_GRP")
 
 _PERF_OPTIONS = ["WERROR=0", "EXTRA_CFLAGS=-g0", "LDFLAGS=-static", *(f"NO_{name}=1" for name in """
     AUXTRACE BPF_SKEL CAPSTONE DWARF JEVENTS JVMTI LIBAUDIT LIBBABELTRACE LIBBPF LIBCAP LIBCRYPTO

@@ -46,6 +46,12 @@ def test_one_cpu_is_repeatable_and_has_no_network(run_vm):
     assert first.splitlines()[-2][:1].isdigit() and first.endswith(b"\nlo\n")
 
 
+@pytest.mark.parametrize("target", [TARGET, "godson2e"])
+def test_su_gives_an_ordinary_user(run_vm, target):
+    result = run_vm(target, "--", "su", "nobody", "-c", "id -un; id -G")
+    assert result.stdout == b"nobody\n65534\n", result.stderr
+
+
 def test_a_file_that_cannot_be_got_fails_and_spares_the_others(run_vm, tmp_path):
     (tmp_path / "wanted").write_text("precious")
     (tmp_path / "blocked").mkdir()
