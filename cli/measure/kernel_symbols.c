@@ -12,7 +12,7 @@
 #include "base/search.h"
 #include "measure/kallsyms_cache.h"
 
-#define CACHE_VERSION	 3
+#define CACHE_VERSION	 4
 #define SYMBOL_NAME_MAX	 512
 #define RECENT_ADDRESSES 4096
 #define READ_SIZE	 65536
@@ -164,21 +164,30 @@ static u64 find_text_end(const struct kernel_symbols *symbols)
 	return entry.address;
 }
 
+/* The count of the kernel's uevents, which include the coming and going of each module. */
+static s64 read_changes(void)
+{
+	return file_read_number(0, "/sys/kernel/uevent_seqnum");
+}
+
 static void map_cache(struct kernel_symbols *symbols, const struct blob *key)
 {
 	struct bytes image = kallsyms_cache_map(key);
+	struct kallsyms_trailer trailer;
 
 	if (!image.data)
 		return;
 	symbols->text = (const char *)image.data;
 	symbols->mapped_size = image.size;
-	symbols->size = image.size - key->count - sizeof(u64);
-	memcpy(&symbols->text_end, symbols->text + symbols->size, sizeof(u64));
+	symbols->size = image.size - key->count - sizeof(trailer);
+	memcpy(&trailer, symbols->text + symbols->size, sizeof(trailer));
+	symbols->text_end = trailer.text_end;
 }
 
 static void read_kallsyms(struct kernel_symbols *symbols, const struct blob *key, bool keep)
 {
 	int fd = open("/proc/kallsyms", O_RDONLY | O_CLOEXEC);
+	struct kallsyms_trailer trailer;
 	struct blob image = { 0 };
 	ssize_t got;
 
@@ -197,41 +206,48 @@ static void read_kallsyms(struct kernel_symbols *symbols, const struct blob *key
 	symbols->text = image.items;
 	symbols->size = image.count;
 	symbols->text_end = find_text_end(symbols);
-	blob_add_u64(&image, symbols->text_end);
+	trailer = (struct kallsyms_trailer){ symbols->size, symbols->text_end };
+	blob_add(&image, &trailer, sizeof(trailer));
 	blob_add(&image, key->items, key->count);
 	symbols->text = image.items;
-	if (keep)
+	/* Addresses may have been hidden meanwhile, and a module that goes makes the read skip. */
+	if (keep && symbols->text_end > symbols->text_start &&
+	    (!symbols->changes || symbols->changes == read_changes()))
 		kallsyms_cache_save(&image);
+}
+
+/* A board with no source of randomness may repeat its boot id, and keep its /tmp. */
+static void add_build_id(struct blob *key, const char *module)
+{
+	struct build_id id = build_id_of_kernel(module);
+
+	blob_add(key, id.bytes, id.size);
 }
 
 /* A copy serves for as long as the boot and the modules are the same. */
 static void load_text(struct kernel_symbols *symbols)
 {
 	char *boot = file_read_text("/proc/sys/kernel/random/boot_id");
-	struct build_id kernel = build_id_of_kernel(NULL);
+	bool cached = boot && kallsyms_cache_is_allowed();
 	struct blob key = { 0 };
 
-	blob_add(&key, symbols->modules.items,
-		 symbols->modules.count * sizeof(struct kernel_module));
+	vec_for_each(module, &symbols->modules) {
+		cached = cached && module->instance;
+		blob_add(&key, module, sizeof(*module));
+		add_build_id(&key, module->name);
+	}
 	blob_add_u64(&key, symbols->modules.count);
 	blob_add_string(&key, boot ?: "");
-	/* A board with no source of randomness may repeat its boot id, and keep its /tmp. */
-	blob_add(&key, kernel.bytes, kernel.size);
+	add_build_id(&key, NULL);
 	blob_add_u64(&key, symbols->text_start);
 	blob_add_u32(&key, CACHE_VERSION);
-	if (boot)
+	if (cached)
 		map_cache(symbols, &key);
 	if (!symbols->text)
-		read_kallsyms(symbols, &key, boot);
+		read_kallsyms(symbols, &key, cached);
 	symbols->recent = must_calloc(RECENT_ADDRESSES, sizeof(*symbols->recent));
 	vec_free(&key);
 	free(boot);
-}
-
-/* The count of the kernel's uevents, which include the coming and going of each module. */
-static s64 read_changes(void)
-{
-	return file_read_number(0, "/sys/kernel/uevent_seqnum");
 }
 
 bool kernel_symbols_load(struct kernel_symbols *symbols)

@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * Preloaded, answers perf_event_open() for a made-up machine. An event is the file
- * $SYSFS_PATH/counters/TYPE.CONFIG.CPU, which holds its readings. Without one, a software event is
- * the host's and any other does not exist. With $FAKE_PARANOID, only user space may be measured.
+ * $SYSFS_PATH/counters/TYPE.CONFIG.CPU, which holds its readings or its ring. Without one, a
+ * software event is the host's and any other does not exist. With $FAKE_PARANOID, only user space
+ * may be measured.
  */
 #define _GNU_SOURCE
 #include <dlfcn.h>
@@ -31,7 +32,7 @@ long syscall(long number, void *first, long second, long cpu, long fourth, long 
 		}
 		snprintf(path, sizeof(path), "%s/counters/%u.%llu.%d", getenv("SYSFS_PATH"),
 			 attr->type, attr->config, (int)cpu);
-		fd = open(path, O_RDONLY | O_CLOEXEC);
+		fd = open(path, O_RDWR | O_CLOEXEC);
 		if (fd >= 0 || attr->type != PERF_TYPE_SOFTWARE)
 			return fd;
 	}

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """Machines that we do not have: their sysfs, their counters, and how events are parsed on them."""
 import json
+import mmap
 import os
 import struct
 import subprocess
@@ -13,11 +14,19 @@ A53, A55, A72, A76, A78 = 0x410fd034, 0x412fd050, 0x410fd083, 0x414fd0b0, 0x411f
 N1, N2_R0P0, N2_R0P3, V1, V2 = 0x413fd0c1, 0x410fd490, 0x410fd493, 0x411fd401, 0x410fd4f1
 UNKNOWN = 0x410fdff0
 HARDWARE, SOFTWARE, TRACEPOINT, CACHE, RAW, BREAKPOINT = range(6)
+CPU_CLOCK, TASK_CLOCK, DUMMY = 0, 1, 9
 ANY_CPU = -1
+DATA_HEAD = 1024  # in a ring's first page
 
 
 def table(path):
     return json.loads((ROOT / "events" / path).read_text())
+
+
+def preload(name):
+    source = Path(__file__).with_name(name)
+    return str(cache.entry(source.stem.replace("_", "-"), [source], lambda folder: subprocess.run(
+        ["cc", "-shared", "-fPIC", source, "-o", folder / "fake.so"], check=True)) / "fake.so")
 
 
 class Machine:
@@ -79,11 +88,8 @@ class Counters(Machine):
 
     def __init__(self, root):
         super().__init__(root)
-        source = Path(__file__).with_name("fake_counters.c")
-        library = cache.entry("fake-counters", [source], lambda folder: subprocess.run(
-            ["cc", "-shared", "-fPIC", source, "-o", folder / "fake.so"], check=True)) / "fake.so"
-        self.env |= {"LD_PRELOAD": str(library), "ASAN_OPTIONS": "verify_asan_link_order=0",
-                     "LC_ALL": "C"}
+        self.env |= {"LD_PRELOAD": preload("fake_counters.c"), "LC_ALL": "C",
+                     "ASAN_OPTIONS": "verify_asan_link_order=0"}
         self.write({"hypervisor/type": "xen"})
         self.online(Path("/sys/devices/system/cpu/online").read_text().strip())
 
@@ -96,6 +102,19 @@ class Counters(Machine):
         for cpu, reading in readings.items():
             (self.root / f"counters/{type}.{config}.{cpu}").write_bytes(
                 struct.pack(f"{len(reading)}Q", *reading))
+        return self
+
+    def ring(self, config, records, lost=0):
+        """A software event on the only CPU. A record is (type, misc, *words); `lost` is the
+        event's own tally. A recorder that has the ring open sees the records arrive."""
+        self.online(0).counter(SOFTWARE, DUMMY, {ANY_CPU: ()})
+        data = b"".join(struct.pack(f"IHH{len(words)}Q", kind, misc, 8 + 8 * len(words), *words)
+                        for kind, misc, *words in records)
+        file = os.open(self.root / f"counters/{SOFTWARE}.{config}.0", os.O_RDWR | os.O_CREAT, 0o600)
+        os.pwrite(file, data, mmap.PAGESIZE)
+        os.pwrite(file, struct.pack("3Q", 0, 0, lost), 0)
+        os.pwrite(file, struct.pack("2Q", len(data), 0), DATA_HEAD)
+        os.close(file)
         return self
 
 
