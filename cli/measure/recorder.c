@@ -221,8 +221,8 @@ static void finish(struct recorder *recorder)
 	synthesize_new_modules(transcript);
 	drain(recorder);
 	lost = sampling_read_lost(&recorder->sampling);
-	if (lost > transcript->lost)
-		transcript_add_lost(transcript, lost - transcript->lost);
+	if (lost > transcript->lost_in_rings)
+		transcript_add_lost(transcript, lost - transcript->lost_in_rings);
 	update_drivers(recorder);
 	binaries_write(&transcript->binaries, &writer->features[PERF_FEATURE_BUILD_ID]);
 	if (transcript->samples) {

@@ -29,13 +29,28 @@ static bool kernel_takes(struct perf_event_attr attr)
 	return event_attr_try(attr) != -EINVAL;
 }
 
+/* Whether @event is sampled at the frequency of -F, or at the default one. */
+static bool takes_frequency(const struct sampling *sampling, const struct event *event)
+{
+	const struct perf_event_attr *attr = &event->attr;
+	const struct event *leader = &sampling->events.items[event->leader];
+	bool every_hit = attr->type == PERF_TYPE_TRACEPOINT || attr->type == PERF_TYPE_BREAKPOINT;
+
+	if (attr->sample_period || sampling->period || (leader->sample_read && event != leader))
+		return false;
+	return sampling->frequency || !every_hit;
+}
+
 static u64 choose_frequency(const struct sampling *sampling)
 {
 	u64 most =
 		file_read_number(DEFAULT_FREQUENCY, "/proc/sys/kernel/perf_event_max_sample_rate");
 	u64 wanted = sampling->frequency ?: DEFAULT_FREQUENCY;
+	bool taken = !sampling->events.count && !sampling->period; /* by the default event */
 
-	if (wanted > most && wanted != FREQUENCY_MAX && !sampling->period)
+	vec_for_each(event, &sampling->events)
+		taken |= takes_frequency(sampling, event);
+	if (taken && wanted > most && wanted != FREQUENCY_MAX)
 		log_warning(
 			"sampling at %llu Hz, not %llu: kernel.perf_event_max_sample_rate allows no more",
 			most, wanted);
@@ -45,14 +60,13 @@ static u64 choose_frequency(const struct sampling *sampling)
 static void set_rate(const struct sampling *sampling, struct event *event, u64 frequency)
 {
 	struct perf_event_attr *attr = &event->attr;
-	bool every_hit = attr->type == PERF_TYPE_TRACEPOINT || attr->type == PERF_TYPE_BREAKPOINT;
 
-	if (!attr->sample_period && !sampling->period && every_hit && !sampling->frequency) {
-		attr->sample_period = 1;
-		attr->sample_type |= PERF_SAMPLE_PERIOD;
+	if (takes_frequency(sampling, event)) {
+		attr->freq = 1;
+		attr->sample_freq = frequency;
 	} else if (!attr->sample_period) {
-		attr->freq = !sampling->period;
-		attr->sample_period = sampling->period ?: frequency;
+		attr->sample_period = sampling->period ?: 1;
+		attr->sample_type |= sampling->period ? 0 : PERF_SAMPLE_PERIOD;
 	}
 	/* With this field the kernel would sample every hit of a software event, whatever -c says. */
 	if (attr->freq || (event->pmu && event->pmu->is_core))

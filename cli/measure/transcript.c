@@ -133,7 +133,9 @@ void transcript_take(void *context, const struct perf_event_header *record)
 	else if (record->type == PERF_RECORD_COMM)
 		stack_dump_forget(&transcript->stack_tops, ((struct perf_record_comm *)copy)->pid);
 	else if (record->type == PERF_RECORD_LOST)
-		transcript->lost += ((struct perf_record_lost *)copy)->lost;
+		transcript->lost_in_rings += ((struct perf_record_lost *)copy)->lost;
+	else if (record->type == PERF_RECORD_LOST_SAMPLES)
+		transcript->lost_by_hardware += ((struct perf_record_lost_samples *)copy)->lost;
 	else if (record->type == PERF_RECORD_THROTTLE)
 		transcript->throttles++;
 }
@@ -160,7 +162,7 @@ void transcript_add_lost(struct transcript *transcript, u64 lost)
 
 	record->id = first->ids.count ? first->ids.items[0] : 0;
 	record->lost = lost;
-	transcript->lost += lost;
+	transcript->lost_in_rings += lost;
 }
 
 void transcript_free(struct transcript *transcript)

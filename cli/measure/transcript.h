@@ -15,7 +15,8 @@ struct transcript {
 	struct table event_of_id; /* to the index, a size_t */
 	struct table stack_tops;
 
-	u64 samples, lost, throttles;
+	u64 samples, throttles;
+	u64 lost_in_rings, lost_by_hardware; /* the kernel tells them apart, and never sums them */
 	u64 first_time, last_time;
 };
 
@@ -34,6 +35,11 @@ void *transcript_add(struct transcript *transcript, u32 type, u16 misc, size_t s
 
 /* Reports records that were lost after the last that the kernel could write. */
 void transcript_add_lost(struct transcript *transcript, u64 lost);
+
+static inline u64 transcript_lost(const struct transcript *transcript)
+{
+	return transcript->lost_in_rings + transcript->lost_by_hardware;
+}
 
 void transcript_free(struct transcript *transcript);
 

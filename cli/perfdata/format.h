@@ -133,4 +133,9 @@ struct perf_record_lost {
 	u64 lost;
 };
 
+struct perf_record_lost_samples {
+	struct perf_event_header header;
+	u64 lost;
+};
+
 #endif

@@ -27,7 +27,7 @@ void record_status_show(const struct recorder *recorder, s64 elapsed_ns)
 		return;
 	/* The cursor goes back, so that the command's next line is written over this one. */
 	fprintf(stderr, "\rrecording: %lld s, %llu samples, %llu lost, %.1f MB" ERASE_TO_END "\r",
-		elapsed_ns / NS_PER_SECOND, transcript->samples, transcript->lost,
+		elapsed_ns / NS_PER_SECOND, transcript->samples, transcript_lost(transcript),
 		megabytes(&transcript->writer));
 	fflush(stderr);
 }
@@ -35,13 +35,12 @@ void record_status_show(const struct recorder *recorder, s64 elapsed_ns)
 static void warn_of_gaps(const struct recorder *recorder)
 {
 	const struct transcript *transcript = &recorder->transcript;
+	u64 lost = transcript_lost(transcript);
 
-	if (transcript->lost)
+	if (lost)
 		log_warning(
 			"the kernel lost %llu samples (%.1f%%); if that is many, raise -m or sample less often",
-			transcript->lost,
-			100.0 * (double)transcript->lost /
-				(double)(transcript->lost + transcript->samples));
+			lost, 100.0 * (double)lost / (double)(lost + transcript->samples));
 	if (transcript->throttles)
 		log_warning(
 			"the kernel throttled sampling %llu times; sample less often, or raise kernel.perf_event_max_sample_rate",

@@ -15,7 +15,7 @@ from pathlib import Path
 
 import pytest
 
-from fake_machine import SOFTWARE, Counters
+from fake_machine import CPU_CLOCK, SOFTWARE, Counters
 from measuring import (CAPABLE, PARANOID, PLAIN, PMUCTL, build_busy, needs_events, needs_perf,
                        needs_privilege, needs_root, release, started, wait_until, waiting)
 from rig.timing import samply
@@ -26,7 +26,7 @@ needs_tracepoints = pytest.mark.skipif(
     reason="needs a readable tracefs, and the right to record tracepoints")
 PERF_COMPLAINTS = ("failed to process|unknown events|id not present|invalid callchains|"
                    "unprocessable|out of order")
-NOTE = 65
+LOST, SAMPLE, LOST_SAMPLES, NOTE = 2, 9, 13, 65
 MODES = {
     "flat": "-e cpu-clock",
     "period": "-e cpu-clock -c 500000",
@@ -305,6 +305,27 @@ def test_every_lost_sample_is_reported(pmuctl, busy, tmp_path):
     result = report(pmuctl)
     assert f"lost {result['lost']} samples" in errors
     assert 5000 <= result["lost"] + result["events"][0]["samples"] < 5100
+
+
+@pytest.mark.parametrize("told, untold", [(0, 0), (20, 0), (20, 1)])
+def test_samples_that_the_hardware_lost_count_once(pmuctl, tmp_path, told, untold):
+    """Beside those that found the ring full, of which the kernel may not have told yet."""
+    task, time = 1, 1
+    records = [(SAMPLE, 0, 0x1000, task, time), (LOST_SAMPLES, 0, 300, task, time),
+               (LOST, 0, 0, told, task, time), (LOST_SAMPLES, 0, 4000, task, time)]
+    env = Counters(tmp_path / "sys").ring(CPU_CLOCK, records, lost=told + untold).env
+    errors = pmuctl("record", "-q", "-e", "cpu-clock:u", "-c1", "true", env=env).stderr
+    assert f"lost {4300 + told + untold} samples" in errors
+    assert report(pmuctl)["lost"] == 4300 + told + untold
+
+
+@pytest.mark.parametrize("words, warns", [
+    ("", True), ("-e faults/period=9/,cpu-clock", True), ("-e faults/period=9/", False),
+    ("-e cpu-clock/freq=1/", False), ("-e {faults/period=9/,cpu-clock}:S", False),
+    pytest.param("-a -e faults/period=9999/", False, marks=needs_privilege)])
+def test_lowered_rate_is_told_only_if_an_event_takes_it(pmuctl, words, warns):
+    errors = pmuctl("record", "-F", 2**31 - 1, *words.split(), "true").stderr
+    assert (f"Hz, not {2**31 - 1}" in errors) == warns
 
 
 def test_only_the_default_event_falls_back(pmuctl, tmp_path):
