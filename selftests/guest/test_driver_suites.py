@@ -1,8 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""Others' suites on our driver: `perf test` and one of the kernel's perf_events selftests.
+"""Others' suites on our driver: `perf test` and the kernel's perf_events selftests.
 
-These are the cases that open a hardware event, and that pass on the kernel's own driver under
-QEMU; sigtrap_threads hangs there.
+These are the cases that pass on the kernel's own driver under QEMU; sigtrap_threads hangs there.
 """
 import re
 import shlex
@@ -15,43 +14,50 @@ from rig.targets import TARGETS
 from tap import Boot
 
 # By name, since the numbers depend on how perf was built.
-IN_C = ["User space counter reading of instructions", "User space counter reading of cycles",
-        "Track with sched_switch", "Perf time to TSC"]
-# These want Debian's own shell and utilities.
-IN_SHELL = ["Zstd perf.data compression/decompression", "perf stat CSV output linter",
-            "perf stat csv summary test", "perf stat metrics (shadow stat) test", "perf stat tests"]
+ON_ANY_KERNEL = [
+    "User space counter reading of instructions", "User space counter reading of cycles",
+    "Track with sched_switch", "Event times", "Perf time to TSC",
+]
+# These want system call tracepoints, or Debian's own shell and utilities.
+PERF_TESTS = [
+    *ON_ANY_KERNEL,
+    "Read samples using the mmap interface", "PERF_RECORD_* events & perf_sample fields",
+    "Zstd perf.data compression/decompression", "perf stat CSV output linter",
+    "perf stat csv summary test", "perf stat metrics (shadow stat) test", "perf stat tests",
+]
+KSELFTESTS = ["remove_on_exec", "watermark_signal"]
 
 
-def perf_test(names):
-    return f"""
-        sysctl -w kernel.perf_user_access=1
-        section perf; perf test {shlex.join(names)} 2>&1 || true
-    """
+def files(folder):
+    sources = debian.linux_source() / "tools/testing/selftests/perf_events"
+    programs = [compile_c(TARGETS["arm64"], [sources / f"{name}.c"], "-pthread")
+                for name in KSELFTESTS]
+    return {"add": [*programs, arm64.sysroot() / "usr/lib/perf-core/tests"]}
 
 
-def shell_tests(folder):
-    return {"add": [arm64.sysroot() / "usr/lib/perf-core/tests"]}
+def script(perf_tests, kselftests):
+    return "\n".join([
+        "sysctl -w kernel.perf_user_access=1", "section perf",
+        f"perf test {shlex.join(perf_tests)} 2>&1 || true",
+        *[f"section {name}; ./{name} 2>&1 || true" for name in kselftests]])
 
 
-def remove_on_exec(folder):
-    source = debian.linux_source() / "tools/testing/selftests/perf_events/remove_on_exec.c"
-    return {"add": [compile_c(TARGETS["arm64"], [source], "-pthread")]}
-
-
-MODULE = Boot("arm64", "arm64", [], after=perf_test(IN_C + IN_SHELL), board=shell_tests, icount=0,
-              packages=["bash", "coreutils", "dash", "grep", "mawk"])
 # remove_on_exec asks for sigtrap, which a module refuses.
-BUILT_IN = Boot("arm64-builtin", "arm64-builtin", [], board=remove_on_exec, icount=0,
-                after=f"{perf_test(IN_C)} section kselftest; ./remove_on_exec 2>&1 || true")
+MODULE = Boot("arm64", "arm64", [], after=script(PERF_TESTS, KSELFTESTS[1:]), board=files,
+              icount=0, packages=["bash", "coreutils", "dash", "grep", "mawk"])
+BUILT_IN = Boot("arm64-builtin", "arm64-builtin", [], after=script(ON_ANY_KERNEL, KSELFTESTS),
+                board=files, icount=0)
 
 
-@pytest.mark.parametrize("boot, name", [*[(MODULE, name) for name in IN_C + IN_SHELL],
-                                        *[(BUILT_IN, name) for name in IN_C]], ids=str)
+@pytest.mark.parametrize("boot, name", [*[(MODULE, name) for name in PERF_TESTS],
+                                        *[(BUILT_IN, name) for name in ON_ANY_KERNEL]], ids=str)
 def test_perf_test(boot, name):
     output = boot.output("perf")
     assert re.search(rf": {re.escape(name)} *: Ok$", output, re.MULTILINE), output
 
 
-def test_remove_on_exec():
-    output = BUILT_IN.output("kselftest")
-    assert re.search(r"Totals: pass:[1-9]\d* fail:0 .*skip:0 error:0", output), output
+@pytest.mark.parametrize("boot, name", [(MODULE, "watermark_signal"),
+                                        *[(BUILT_IN, name) for name in KSELFTESTS]], ids=str)
+def test_kselftest(boot, name):
+    assert re.search(r"Totals: pass:[1-9]\d* fail:0 .*skip:0 error:0", boot.output(name)), \
+        boot.output(name)
