@@ -5,9 +5,9 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#include "base/file.h"
 #include "base/log.h"
 #include "measure/diagnose.h"
+#include "measure/paranoid.h"
 
 bool error_means_unsupported(int error)
 {
@@ -217,6 +217,6 @@ void counters_note_restriction(const struct counters *counters)
 {
 	if (counters->restricted)
 		log_note(
-			"measuring user space only, as kernel.perf_event_paranoid is %lld; see 'pmuctl doctor'",
-			file_read_number(2, "/proc/sys/kernel/perf_event_paranoid"));
+			"measuring user space only, as kernel.perf_event_paranoid is %d; see 'pmuctl doctor'",
+			paranoid_level());
 }

@@ -14,14 +14,10 @@
 #include "base/file.h"
 #include "event/generic.h"
 #include "measure/kernel_symbols.h"
+#include "measure/paranoid.h"
 
 #define SYSCTL		    "/proc/sys/kernel/"
 #define NO_FLAGS_LIKE_THESE (~0UL)
-
-static int paranoid_level(void)
-{
-	return (int)file_read_number(2, SYSCTL "perf_event_paranoid");
-}
 
 /* The kernel checks the flags before any permission, so only a filter gives another answer. */
 static int probe_system_call(void)

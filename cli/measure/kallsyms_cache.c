@@ -8,11 +8,12 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "measure/paranoid.h"
 
 bool kallsyms_cache_is_allowed(void)
 {
-	return !geteuid() || (!file_read_number(1, "/proc/sys/kernel/kptr_restrict") &&
-			      file_read_number(2, "/proc/sys/kernel/perf_event_paranoid") <= 1);
+	return !geteuid() ||
+	       (!file_read_number(1, "/proc/sys/kernel/kptr_restrict") && paranoid_level() <= 1);
 }
 
 static char *cache_path(void)
