@@ -7,10 +7,14 @@ from pathlib import Path
 
 import pytest
 
-from rig import latest
+from rig import guest_tools, latest
 
 ROOT = Path(__file__).resolve().parent.parent
 PMUCTL = os.environ.get("PMUCTL", str(ROOT / "build/pmuctl"))
+
+
+def pytest_configure():
+    guest_tools.put_on_path()
 
 
 @pytest.fixture

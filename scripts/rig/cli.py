@@ -5,6 +5,7 @@ import sys
 from collections.abc import Callable
 from typing import NoReturn
 
+from . import guest_tools
 from .host import RigError, UsageError
 
 
@@ -12,6 +13,7 @@ def main(name: str, function: Callable[[], int], failure: int = 1) -> NoReturn:
     """Exits with what the function returns, and turns its errors into one message."""
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
+        guest_tools.put_on_path()
         sys.exit(function())
     except KeyboardInterrupt:
         sys.exit(128 + signal.SIGINT)

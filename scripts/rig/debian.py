@@ -34,6 +34,11 @@ Dir::Etc::preferencesparts "{state}/lists/partial";
 
 
 def codename() -> str:
+    """The release that the guests are made of, whatever the host runs."""
+    return "bookworm"
+
+
+def host_codename() -> str:
     return platform.freedesktop_os_release().get("VERSION_CODENAME", "")
 
 
@@ -48,17 +53,17 @@ def _debian_suites(*options: str) -> set[tuple[str, str]]:
 
 
 def _machine_suites() -> list[tuple[str, str]]:
-    """The (mirror, suite) pairs of Debian itself among the machine's apt sources."""
+    """The (mirror, suite) pairs of the guests' release, on the mirrors that the machine uses."""
     suites = _debian_suites()
     if not suites:  # the machine has not fetched its indexes
         with tempfile.TemporaryDirectory() as lists:
             options = ("-o", f"Dir::State::lists={lists}", "-o", "Dir::Cache=/dev/null")
             run("apt-get", *options, "update")
             suites = _debian_suites(*options)
-    suites = {(uri, suite) for uri, suite in suites
-              if suite in (codename(), f"{codename()}-updates", f"{codename()}-security")}
+    suites = {(uri, codename() + kind) for uri, suite in suites
+              for kind in ("", "-updates", "-security") if suite == host_codename() + kind}
     if not suites:
-        raise RigError("none of this machine's apt sources is Debian's; the rig needs Debian 12")
+        raise RigError("none of this machine's apt sources is Debian's own; add one")
     if not any(suite.endswith("-security") for _, suite in suites):
         # debootstrap leaves out the suite that carries Linux 6.12. Mirrors keep it next door.
         suites.add((f"{min(suites)[0]}-security", f"{codename()}-security"))
@@ -113,8 +118,11 @@ class Archive:
         return [line.split()[-1].strip("<>") for line in lines if "Depends:" in line]
 
     def unpack(self, packages: Sequence[str], root: Path, dependencies: bool = False,
-               only: Sequence[str] = ()) -> None:
-        """Unpacks packages into root; `only` holds tar patterns such as ./boot."""
+               only: Sequence[str] = (), without: Sequence[str] = ()) -> None:
+        """Unpacks packages into root.
+
+        `only` holds tar patterns such as ./boot, and `without` names dependencies to leave out.
+        """
         with tempfile.TemporaryDirectory(dir=root) as scratch:
             if dependencies:
                 (Path(scratch) / "partial").mkdir()
@@ -123,6 +131,8 @@ class Archive:
             else:
                 self.apt("apt-get", "download", "--", *packages, cwd=Path(scratch))
             for deb in sorted(Path(scratch).glob("*.deb")):
+                if deb.name.partition("_")[0] in without:
+                    continue
                 run("sh", "-c", 'deb=$1; shift; dpkg-deb --fsys-tarfile "$deb" | tar -x "$@"', "-",
                     deb, "-C", root, "--no-same-owner", "--wildcards", *only)
         _make_links_relative(root)

@@ -57,7 +57,8 @@ def qemu() -> Path:
         run("ninja", JOBS, "-C", tree / "build", "qemu-system-mips64el")
         shutil.move(tree / "build/qemu-system-mips64el", out)
         shutil.rmtree(tree)
-    inputs: list[cache.Input] = [debian.codename(), *_QEMU_PATCHES, *_QEMU_DEVICES, *_QEMU_OPTIONS]
+    inputs: list[cache.Input] = [debian.host_codename(), *_QEMU_PATCHES, *_QEMU_DEVICES,
+                                 *_QEMU_OPTIONS]
     return cache.entry("qemu-godson2e", inputs, build) / "qemu-system-mips64el"
 
 

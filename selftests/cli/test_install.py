@@ -110,8 +110,8 @@ def test_a_missing_library_is_named_and_the_driver_needs_none(small_checkout):
 def test_a_system_that_the_rig_cannot_serve_is_told_at_once(script, tmp_path):
     if subprocess.run(["unshare", "-rm", "true"], check=False).returncode:
         pytest.skip("this user may make no mount namespace")
-    (tmp_path / "os-release").write_text('PRETTY_NAME="Debian 13"\nVERSION_CODENAME=trixie\n')
+    (tmp_path / "os-release").write_text('PRETTY_NAME="Debian 11"\nVERSION_CODENAME=bullseye\n')
     result = subprocess.run(
         ["unshare", "-rm", "sh", "-c", 'mount --bind os-release /etc/os-release && "$0" --help',
          ROOT / "scripts" / script], cwd=tmp_path, capture_output=True, text=True, check=False)
-    assert result.returncode == 2 and "need Debian 12, and this is Debian 13" in result.stderr
+    assert result.returncode == 2 and "Debian 12 or 13, and this is Debian 11" in result.stderr
