@@ -9,6 +9,7 @@
 #include "cmd/options.h"
 #include "event/parse.h"
 #include "view/compare.h"
+#include "view/terminal.h"
 
 /* They fit the counters of every CPU at once. */
 #define DEFAULT_EVENTS "task-clock,page-faults,cycles,instructions"
@@ -194,7 +195,7 @@ static int compare_and_show(struct settings *settings)
 	struct workload *workload = &comparison->meter.workload;
 	int err, status = EXIT_SUCCESS;
 
-	if (tcgetpgrp(STDERR_FILENO) == getpgrp())
+	if (terminal_in_foreground(STDERR_FILENO))
 		comparison->show_progress = compare_show_progress;
 	err = comparison_run(comparison);
 	if (comparison->show_progress)

@@ -136,10 +136,7 @@ static void describe_event(struct quantity *quantity, const struct event_list *e
 {
 	quantity->name = events->items[quantity->event].name;
 	quantity->unit = events->items[quantity->event].unit ?: "";
-	quantity->unsupported = true;
-	vec_for_each(copy, events)
-		if (copy->first_copy == quantity->event && !copy->lacking)
-			quantity->unsupported = false;
+	quantity->unsupported = !event_is_supported(events, quantity->event);
 }
 
 static void mark_small_peaks(struct quantity *quantity, size_t command_count)

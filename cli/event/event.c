@@ -56,6 +56,14 @@ bool event_runs_on(const struct event *event, int cpu)
 	return !event->pmu || !event->pmu->cpus.count || cpu_list_has(&event->pmu->cpus, cpu);
 }
 
+bool event_is_supported(const struct event_list *events, size_t first)
+{
+	vec_for_each(event, events)
+		if (event->first_copy == first && !event->lacking)
+			return true;
+	return false;
+}
+
 size_t group_end(const struct event_list *events, size_t leader)
 {
 	size_t end = leader + 1;

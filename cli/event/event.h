@@ -102,6 +102,9 @@ static inline bool events_share_cgroup(const struct event *a, const struct event
 /* Whether the event's PMU covers @cpu. */
 bool event_runs_on(const struct event *event, int cpu);
 
+/* Whether this machine has any copy of the event whose first copy is at @first. */
+bool event_is_supported(const struct event_list *events, size_t first);
+
 /* The index after the last member of the group that @leader leads. */
 size_t group_end(const struct event_list *events, size_t leader);
 bool is_grouped(const struct event_list *events, size_t index);

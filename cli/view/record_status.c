@@ -7,22 +7,18 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/text.h"
+#include "view/terminal.h"
 
 static double megabytes(const struct writer *writer)
 {
 	return (double)writer->size / 1e6;
 }
 
-static bool in_foreground(void)
-{
-	return tcgetpgrp(STDERR_FILENO) == getpgrp();
-}
-
 void record_status_show(const struct recorder *recorder, s64 elapsed_ns)
 {
 	const struct transcript *transcript = &recorder->transcript;
 
-	if (!in_foreground())
+	if (!terminal_in_foreground(STDERR_FILENO))
 		return;
 	/* The cursor goes back, so that the command's next line is written over this one. */
 	fprintf(stderr, "\rrecording: %lld s, %llu samples, %llu lost, %.1f MB" ERASE_TO_END "\r",
@@ -94,7 +90,7 @@ void record_status_summarize(const struct recorder *recorder, bool quiet)
 	const char *path = strcmp(writer->to.path, "-") ? writer->to.path : "standard output";
 	bool has_cause;
 
-	if (recorder->show_progress && in_foreground())
+	if (recorder->show_progress && terminal_in_foreground(STDERR_FILENO))
 		fputs(ERASE_TO_END, stderr);
 	warn_of_losses(&recorder->live.recording, transcript->samples);
 	has_cause = warn_of_coverage(&recorder->live.recording);

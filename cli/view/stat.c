@@ -10,14 +10,6 @@
 #define HEADER_EVERY 25
 #define BAR_WIDTH    40
 
-static bool is_supported(const struct event_list *events, size_t first)
-{
-	vec_for_each(event, events)
-		if (event->first_copy == first && !event->lacking)
-			return true;
-	return false;
-}
-
 static double share_of(const struct average *count)
 {
 	double running = count->running.value, enabled = count->enabled.value;
@@ -35,7 +27,7 @@ static void set_count(struct stat_line *line, const struct event_list *events, s
 	if (count->value.value > 0)
 		line->spread = 100 * mean_error(&count->value) / count->value.value;
 	if (!count->value.samples)
-		line->missing = is_supported(events, index) ? "<not counted>" : "<not supported>";
+		line->missing = event_is_supported(events, index) ? "<not counted>" : "<not supported>";
 }
 
 /* Prints an event's line with its first metric, and a further line for each other one. */

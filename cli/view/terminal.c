@@ -33,6 +33,11 @@ void terminal_open(struct terminal *out)
 	out->colour = out->takes_escapes && !*no_colour;
 }
 
+bool terminal_in_foreground(int fd)
+{
+	return tcgetpgrp(fd) == getpgrp();
+}
+
 /* Bytes at the start of @text that fit in @room columns; adds their columns to @used. */
 static size_t fit(const char *text, size_t room, size_t *used)
 {

@@ -37,6 +37,9 @@ void terminal_end_cell(struct terminal *out);
 
 void terminal_end_line(struct terminal *out);
 
+/* Whether @fd is our terminal, and the shell has given us its turn on it. */
+bool terminal_in_foreground(int fd);
+
 /* The columns that @text takes. */
 size_t terminal_width(const char *text);
 

@@ -22,7 +22,7 @@ void screen_open(struct screen *screen, bool wants_keys)
 	setvbuf(stdout, NULL, _IOFBF, 0);
 
 	screen->reads_keys = wants_keys && isatty(STDOUT_FILENO) &&
-			     tcgetpgrp(STDIN_FILENO) == getpgrp() &&
+			     terminal_in_foreground(STDIN_FILENO) &&
 			     !tcgetattr(STDIN_FILENO, &screen->original);
 	if (!screen->reads_keys)
 		return;
