@@ -38,8 +38,8 @@ $(BUILD)/driver-source: Makefile Kbuild $(EVENT_SOURCES) $(call tree,drivers inc
 	mv $@.new $@
 
 modules: $(BUILD)/driver-source
-	@grep -qsE '^CONFIG_(ARM64|CPU_LOONGSON2E)=y' $(KDIR)/.config || { \
-		echo "$(KDIR) holds no headers of an arm64 or Loongson 2E kernel:" \
+	@grep -qsE '^CONFIG_(ARM64|CPU_LOONGSON2[EF])=y' $(KDIR)/.config || { \
+		echo "$(KDIR) holds no headers of an arm64 or Loongson 2 kernel:" \
 		     "install them, or name their folder with KDIR=" >&2; exit 1; }
 	$(if $(word 2,$(abspath $(BUILD))),$(error The kernel builds no module in a path with \
 		spaces, such as $(abspath $(BUILD)): name another folder with BUILD=))
