@@ -12,16 +12,23 @@
 #include "base/output.h"
 #include "cmd/commands.h"
 #include "cmd/target_options.h"
+#include "event/narrow.h"
 #include "event/parse.h"
+#include "host/cgroup.h"
 #include "view/regions.h"
 #include "view/stat.h"
 
 enum {
 	OPTION_PASSES = OPTION_AFTER_TARGET,
 	OPTION_PER_CORE,
+	OPTION_PER_CLUSTER,
 	OPTION_PER_DIE,
 	OPTION_PER_SOCKET,
+	OPTION_PER_NODE,
 	OPTION_PER_THREAD,
+	OPTION_EACH_CGROUP,
+	OPTION_SUMMARY,
+	OPTION_NO_CSV_SUMMARY,
 	OPTION_PRE,
 	OPTION_POST,
 	OPTION_TABLE,
@@ -44,10 +51,14 @@ static const struct option_spec options[] = {
 	{ 'n', "null", NULL, "count no default events: just time the command" },
 	{ OPTION_REGIONS, "regions", NULL, "count the parts that COMMAND marks with pmu/region.h" },
 	TARGET_OPTIONS,
+	{ OPTION_EACH_CGROUP, "for-each-cgroup", "NAME,...",
+	  "count all events in each of these cgroups; a NAME may be a pattern" },
 	{ 'A', "no-aggr", NULL, "with -a or -C, show each CPU apart" },
 	{ OPTION_PER_CORE, "per-core", NULL, "with -a or -C, show a sum for each core" },
+	{ OPTION_PER_CLUSTER, "per-cluster", NULL, "the same for each cluster" },
 	{ OPTION_PER_DIE, "per-die", NULL, "the same for each die" },
 	{ OPTION_PER_SOCKET, "per-socket", NULL, "the same for each socket" },
+	{ OPTION_PER_NODE, "per-node", NULL, "the same for each NUMA node" },
 	{ OPTION_PER_THREAD, "per-thread", NULL, "with -p, -t or -a, show each thread apart" },
 	{ 'r', "repeat", "N", "run N times (0: until Ctrl-C); show mean and spread" },
 	{ OPTION_TABLE, "table", NULL, "with -r, also list the time of each run" },
@@ -58,6 +69,8 @@ static const struct option_spec options[] = {
 	{ OPTION_TIMEOUT, "timeout", "MS", "stop after counting for MS milliseconds" },
 	{ 'I', "interval-print", "MS", "show the counts of every MS milliseconds" },
 	{ OPTION_INTERVAL_COUNT, "interval-count", "N", "stop after N intervals" },
+	{ OPTION_SUMMARY, "summary", NULL, "with -I, show the totals at the end" },
+	{ OPTION_NO_CSV_SUMMARY, "no-csv-summary", NULL, NULL },
 	{ OPTION_NO_SCALE, "no-scale", NULL, "show what was counted, and no estimate" },
 	{ OPTION_METRIC_ONLY, "metric-only", NULL, "show only the metrics, side by side" },
 	{ 'x', "field-separator", "TEXT", "print fields separated by TEXT" },
@@ -77,7 +90,6 @@ static const struct option_spec ignored[] = {
 	{ OPTION_IGNORED, "metric-no-group" },
 	{ OPTION_IGNORED, "metric-no-threshold" },
 	{ OPTION_IGNORED, "hybrid-merge" },
-	{ OPTION_IGNORED, "no-csv-summary" },
 	{ OPTION_IGNORED, "no-affinity" },
 	{ OPTION_IGNORED, "bpf-counters" },
 	{ 0 },
@@ -99,10 +111,10 @@ struct settings {
 	struct metric_list metrics;
 	struct stat_view view;
 	VEC(const char *) metric_names;
-	const char *output;
+	const char *output, *each_cgroup;
 	u64 log_fd;
 	size_t detail;
-	bool by_region, no_defaults, append, plain_numbers, output_begun;
+	bool by_region, no_defaults, append, plain_numbers, plain_summary, output_begun;
 };
 
 static int take_option(void *context, int key, const char *value)
@@ -131,14 +143,23 @@ static int take_option(void *context, int key, const char *value)
 	case OPTION_PER_CORE:
 		meter->places.kind = PLACE_CORE;
 		break;
+	case OPTION_PER_CLUSTER:
+		meter->places.kind = PLACE_CLUSTER;
+		break;
 	case OPTION_PER_DIE:
 		meter->places.kind = PLACE_DIE;
 		break;
 	case OPTION_PER_SOCKET:
 		meter->places.kind = PLACE_SOCKET;
 		break;
+	case OPTION_PER_NODE:
+		meter->places.kind = PLACE_NODE;
+		break;
 	case OPTION_PER_THREAD:
 		meter->places.kind = PLACE_THREAD;
+		break;
+	case OPTION_EACH_CGROUP:
+		settings->each_cgroup = value;
 		break;
 	case OPTION_PRE:
 		session->before = value;
@@ -167,6 +188,8 @@ static int take_option(void *context, int key, const char *value)
 	settings->plain_numbers |= key == OPTION_NO_BIG_NUM;
 	settings->view.each_run |= key == OPTION_TABLE;
 	settings->view.only_metrics |= key == OPTION_METRIC_ONLY;
+	settings->plain_summary |= key == OPTION_NO_CSV_SUMMARY;
+	meter->sums_intervals |= key == OPTION_SUMMARY;
 	session->syncs |= key == 'S';
 	session->unscaled |= key == OPTION_NO_SCALE;
 	session->in_passes |= key == OPTION_PASSES;
@@ -193,7 +216,7 @@ static const char *find_conflict(const struct settings *settings)
 	bool by_thread = meter->places.kind == PLACE_THREAD;
 
 	if (settings->by_region && meter->target.kind != TARGET_COMMAND)
-		return "--regions needs a command, and none of -a, -C, -G, -p and -t";
+		return "--regions needs a command, and none of -a, -C, -G, -p, -t and -u";
 	if (settings->by_region &&
 	    (meter->interval_ms || meter->target.delay_ms || meter->target.control ||
 	     meter->target.no_inherit || settings->session.in_passes || settings->session.unscaled))
@@ -205,13 +228,15 @@ static const char *find_conflict(const struct settings *settings)
 	if (meter->interval_limit && !meter->interval_ms)
 		return "--interval-count needs -I";
 	if (by_thread && meter->target.kind != TARGET_TASKS)
-		return "--per-thread needs -p, -t or -a";
+		return "--per-thread needs -p, -t, -u or -a";
 	if (by_thread && reruns)
 		return "--per-thread cannot be combined with -r or --passes";
 	if (!by_thread && meter->places.kind != PLACE_MACHINE && meter->target.kind != TARGET_CPUS)
-		return "-A, --per-core, --per-die and --per-socket need -a or -C";
+		return "-A, and --per-core and its like, need -a or -C";
 	if (settings->view.only_metrics && !settings->metric_names.count)
 		return "--metric-only needs -M or --topdown";
+	if (settings->view.only_metrics && settings->each_cgroup)
+		return "--metric-only cannot be combined with --for-each-cgroup";
 	if (settings->output && settings->log_fd != STDERR_FILENO)
 		return "-o cannot be combined with --log-fd";
 	if (settings->view.separator && settings->view.json)
@@ -247,6 +272,20 @@ static int choose_events(struct settings *settings)
 	/* The note on user space covers these. */
 	vec_for_each(event, events)
 		event->unasked |= defaults && request_needs_kernel(event);
+	return err;
+}
+
+static int repeat_for_each_cgroup(struct settings *settings)
+{
+	struct event_list *events = &settings->session.meter.events;
+	struct name_list names = { 0 };
+	int err = cgroup_find_all(settings->each_cgroup, &names);
+
+	if (!err) {
+		metric_list_repeat(&settings->metrics, names.count, events->count);
+		narrow_to_each_cgroup(events, &names);
+	}
+	name_list_free(&names);
 	return err;
 }
 
@@ -334,8 +373,7 @@ static int count_and_show(struct settings *settings)
 	if (settings->regions.by_name.values.count) {
 		begin_output(settings);
 		regions_print(view, &settings->regions);
-	} else if (!settings->by_region && !meter->interval_ms &&
-		   settings->session.averages.elapsed.samples) {
+	} else if (!settings->by_region && settings->session.averages.cells) {
 		begin_output(settings);
 		stat_view_print_totals(view);
 	}
@@ -352,6 +390,11 @@ static int run(struct settings *settings)
 	const char *conflict;
 	int err;
 
+	if (settings->each_cgroup && meter->target.in_cgroups) {
+		log_error("stat: -G cannot be combined with --for-each-cgroup");
+		return EXIT_USAGE;
+	}
+	meter->target.in_cgroups |= !!settings->each_cgroup;
 	meter->target.by_thread = meter->places.kind == PLACE_THREAD;
 	err = target_resolve(&meter->target, meter->workload.argv);
 	if (err)
@@ -363,6 +406,9 @@ static int run(struct settings *settings)
 		log_error("stat: %s", conflict);
 	if (conflict || choose_events(settings))
 		return EXIT_USAGE;
+	if (settings->each_cgroup && repeat_for_each_cgroup(settings))
+		return EXIT_FAILURE;
+	settings->view.labels_summary = meter->interval_ms && !settings->plain_summary;
 	return count_and_show(settings);
 }
 

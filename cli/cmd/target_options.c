@@ -67,6 +67,9 @@ int target_options_take(struct target *target, struct event_list *events, int ke
 	case 't':
 		target->tids = value;
 		break;
+	case 'u':
+		target->user = value;
+		break;
 	case 'C':
 		target->cpu_text = value;
 		break;

@@ -20,6 +20,7 @@ enum {
 #define TARGET_OPTIONS                                                                       \
 	{ 'p', "pid", "PID,...", "measure these running processes" },                        \
 	{ 't', "tid", "TID,...", "measure these running threads" },                          \
+	{ 'u', "uid", "USER", "measure this user's running processes" },                     \
 	{ 'a', "all-cpus", NULL, "measure everything on every CPU" },                        \
 	{ 'C', "cpu", "LIST", "measure everything on these CPUs: 0,2-3" },                   \
 	{ 'G', "cgroup", "NAME,...", "measure the events before it in these cgroups" },      \

@@ -39,6 +39,7 @@ static const struct option_spec options[] = {
 	{ 'a', "all-cpus", NULL, "watch everything, as it does without a command" },
 	{ 'p', "pid", "PID,...", "watch these running processes" },
 	{ 't', "tid", "TID,...", "watch these running threads" },
+	{ 'u', "uid", "USER", "watch this user's running processes" },
 	{ 'C', "cpu", "LIST", "watch everything on these CPUs: 0,2-3" },
 	{ 'G', "cgroup", "NAME,...", "watch these cgroups" },
 	{ OPTION_FILTER, "filter", "TEST", "keep the last -e's tracepoint hits that pass" },

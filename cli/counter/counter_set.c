@@ -436,3 +436,11 @@ void counter_set_rebase(struct counter_set *set)
 	vec_for_each(counter, &set->counters)
 		counter->base = counter->last;
 }
+
+void counter_set_unbase(struct counter_set *set)
+{
+	vec_for_each(clock, &set->clocks)
+		clock->base = (struct reading){ 0 };
+	vec_for_each(counter, &set->counters)
+		counter->base = (struct reading){ 0 };
+}

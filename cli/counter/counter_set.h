@@ -76,4 +76,7 @@ void counter_set_read(struct counter_set *set);
 /* Makes tallies count from the last reading on. */
 void counter_set_rebase(struct counter_set *set);
 
+/* Makes them count from the opening again. */
+void counter_set_unbase(struct counter_set *set);
+
 #endif

@@ -4,8 +4,11 @@
 #include <ctype.h>
 #include <errno.h>
 #include <limits.h>
+#include <pwd.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include "base/file.h"
 #include "base/log.h"
@@ -78,6 +81,58 @@ static int add_tasks(struct target *target, const char *text, bool whole_process
 	return 0;
 }
 
+/* The static build has no name services. */
+static int find_user(const char *text, uid_t *uid)
+{
+	const struct passwd *entry = FULL_BUILD ? getpwnam(text) : NULL;
+	char *end;
+	u64 number = strtoull(text, &end, 10);
+
+	*uid = entry ? entry->pw_uid : (uid_t)number;
+	if (entry || (end != text && !*end && number == *uid))
+		return 0;
+	log_error("-u: found no user '%s'; give the number that 'id -u' prints", text);
+	return -EINVAL;
+}
+
+static bool proc_file_belongs_to(pid_t pid, const char *file, uid_t uid)
+{
+	char *path = must_format("/proc/%d/%s", pid, file);
+	struct stat status;
+	bool belongs = !stat(path, &status) && status.st_uid == uid;
+
+	free(path);
+	return belongs;
+}
+
+static int add_processes_of_user(struct target *target)
+{
+	size_t known = target->processes.count;
+	struct name_list names = { 0 };
+	uid_t uid;
+
+	if (find_user(target->user, &uid))
+		return -EINVAL;
+	name_list_add_folder(&names, "/proc", "");
+	vec_for_each(name, &names) {
+		pid_t pid = (pid_t)strtol(*name, NULL, 10);
+
+		if (pid == getpid() || !proc_file_belongs_to(pid, "", uid) ||
+		    !process_of(pid, true))
+			continue;
+		/* Root owns the files of a process that shuts its own user out, as ssh-agent does. */
+		if (uid == geteuid() && !proc_file_belongs_to(pid, "status", uid))
+			log_warning("process %d is left out, as only root may measure it", pid);
+		else
+			vec_push(&target->processes, pid);
+	}
+	name_list_free(&names);
+	if (target->processes.count > known)
+		return 0;
+	log_error("the user %s has no running process", target->user);
+	return -ESRCH;
+}
+
 static int compare_tasks(const void *left, const void *right)
 {
 	const struct task *a = left, *b = right;
@@ -111,11 +166,13 @@ static int resolve_tasks(struct target *target)
 {
 	int err = add_tasks(target, target->pids, true) ?: add_tasks(target, target->tids, false);
 
+	if (!err && target->user)
+		err = add_processes_of_user(target);
 	target_find_new_threads(target);
 	if (err || !target->tasks.count)
 		return err ?: -ESRCH;
-	if ((target->pids || target->tids) && (target->all_cpus || target->cpu_text))
-		log_warning("-p and -t override -a and -C");
+	if (target_names_tasks(target) && (target->all_cpus || target->cpu_text))
+		log_warning("-p, -t and -u override -a and -C");
 	return 0;
 }
 
@@ -138,8 +195,8 @@ static const char *find_conflict(const struct target *target)
 {
 	if (target->all_user && target->all_kernel)
 		return "--all-user cannot be combined with --all-kernel";
-	if (target->in_cgroups && (target->pids || target->tids))
-		return "-G cannot be combined with -p or -t";
+	if (target->in_cgroups && target_names_tasks(target))
+		return "cgroups cannot be combined with -p, -t or -u";
 	if (target->delay_ms < 0 && !target->control)
 		return "-D -1 needs --control, or nothing would start the events";
 	return NULL;
@@ -157,7 +214,7 @@ int target_resolve(struct target *target, bool has_command)
 	cpu_list_add_sysfs(&target->present, "present");
 	vec_for_each(cpu, &target->online)
 		cpu_list_add(&target->present, *cpu);
-	if (target->pids || target->tids)
+	if (target_names_tasks(target))
 		target->kind = TARGET_TASKS;
 	else if (target->all_cpus || target->cpu_text || target->in_cgroups || !has_command)
 		target->kind = TARGET_CPUS;

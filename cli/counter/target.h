@@ -24,20 +24,25 @@ struct task_list {
 
 struct target {
 	/* As the options gave them. */
-	const char *pids, *tids, *cpu_text;
+	const char *pids, *tids, *user, *cpu_text;
 	const char *control; /* "fd:..." or "fifo:..." */
 	const char *cgroup;  /* for the events that have none of their own */
 	s64 delay_ms;	     /* -1: until the control says */
 	bool all_cpus, no_inherit, all_user, all_kernel;
 	bool by_thread;	 /* -a is to mean every thread, and not every CPU */
-	bool in_cgroups; /* -G was given, which implies -a */
+	bool in_cgroups; /* -G or its like was given, which implies -a */
 
 	enum target_kind kind;
 	struct cpu_list online, cpus;
 	struct cpu_list present; /* those online, and those that may come online */
 	struct task_list tasks;	 /* those of one process are adjacent; for whole CPUs, one of -1 */
-	VEC(pid_t) processes;	 /* of -p */
+	VEC(pid_t) processes;	 /* of -p and -u */
 };
+
+static inline bool target_names_tasks(const struct target *target)
+{
+	return target->pids || target->tids || target->user;
+}
 
 /* Logs the cause of a refusal: -EINVAL for bad usage, -ESRCH for a task that does not exist. */
 int target_resolve(struct target *target, bool has_command);
@@ -49,7 +54,7 @@ void target_set_command(struct target *target, pid_t pid);
 /* Adds the threads that the processes of -p have started since. Returns whether there were any. */
 bool target_find_new_threads(struct target *target);
 
-/* False once all the tasks that -p or -t named have ended. */
+/* False once all the tasks that -p, -t or -u named have ended. */
 bool target_is_alive(const struct target *target);
 
 /* Appends every thread of every process. */

@@ -214,6 +214,23 @@ int metric_list_parse(struct metric_list *metrics, struct event_list *events, co
 	return error;
 }
 
+void metric_list_repeat(struct metric_list *metrics, size_t times, size_t event_count)
+{
+	size_t length = metrics->count;
+
+	for (size_t i = length; i < length * times; i++) {
+		struct metric before = metrics->items[i - length];
+		struct metric *copy =
+			vec_push(metrics, { .name = must_strdup(before.name),
+					    .unit = before.unit,
+					    .shown_with = before.shown_with + event_count,
+					    .scale = before.scale });
+
+		vec_for_each(step, &before.steps)
+			vec_push(&copy->steps, *step)->event += event_count;
+	}
+}
+
 void metric_list_free(struct metric_list *metrics)
 {
 	vec_for_each(metric, metrics) {

@@ -33,6 +33,9 @@ struct metric_list {
 int metric_list_parse(struct metric_list *metrics, struct event_list *events, const char *text);
 void metric_list_free(struct metric_list *metrics);
 
+/* For a list of @event_count events that is about to stand @times times in a row. */
+void metric_list_repeat(struct metric_list *metrics, size_t times, size_t event_count);
+
 /* Why @pmu, which may be NULL, cannot give @metric, for the caller to free; NULL if it can. */
 char *metric_obstacle(const struct table_metric *metric, struct pmu *pmu);
 

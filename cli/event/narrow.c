@@ -55,3 +55,18 @@ int narrow_to_cgroups(struct event_list *events, const char *text)
 	free(names);
 	return err;
 }
+
+void narrow_to_each_cgroup(struct event_list *events, const struct name_list *cgroups)
+{
+	size_t length = events->count;
+
+	for (size_t i = length; i < length * cgroups->count; i++) {
+		struct event before = events->items[i - length];
+		struct event *copy = event_list_add(events, &before);
+
+		copy->leader = before.leader + length;
+		copy->first_copy = before.first_copy + length;
+	}
+	for (size_t i = 0; i < events->count; i++)
+		events->items[i].cgroup = must_strdup(cgroups->items[i / length]);
+}

@@ -4,12 +4,17 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <mntent.h>
+#include <regex.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 #include "base/alloc.h"
+#include "base/log.h"
 #include "base/text.h"
 #include "event/event.h"
+
+#define PATTERN_MARKS "{}[]()|*+?^$"
+#define NOT_MOUNTED   "cgroups need their file system\nsudo mount -t cgroup2 none /sys/fs/cgroup"
 
 char *cgroup_root(void)
 {
@@ -54,8 +59,7 @@ int cgroup_open(const char *name, char **problem)
 	free(*problem);
 	*problem = NULL;
 	if (!root) {
-		*problem = must_strdup("-G needs the cgroup file system\n"
-				       "sudo mount -t cgroup2 none /sys/fs/cgroup");
+		*problem = must_strdup(NOT_MOUNTED);
 		return -1;
 	}
 	path = text_starts_with(name, root) ? must_strdup(name) : must_format("%s/%s", root, name);
@@ -71,4 +75,82 @@ int cgroup_open(const char *name, char **problem)
 	free(path);
 	free(root);
 	return *problem ? -1 : fd;
+}
+
+static void add_once(struct name_list *names, const char *name)
+{
+	vec_for_each(known, names)
+		if (!strcmp(*known, name))
+			return;
+	vec_push(names, must_strdup(name));
+}
+
+/* Searches the cgroup @name, which is "" for the root, and all below it. Returns how many match. */
+static size_t add_matches(const char *root, const char *name, const regex_t *pattern,
+			  struct name_list *names)
+{
+	const char *shown = *name ? name : "/";
+	struct name_list children = { 0 };
+	size_t matches = 0;
+
+	/* Most of a cgroup's entries are files. */
+	if (name_list_add_folder(&children, root, name))
+		return 0;
+	if (!regexec(pattern, shown, 0, NULL, 0)) {
+		add_once(names, shown);
+		matches++;
+	}
+	vec_for_each(child, &children) {
+		char *path = must_format("%s%s%s", name, *name ? "/" : "", *child);
+
+		matches += add_matches(root, path, pattern, names);
+		free(path);
+	}
+	name_list_free(&children);
+	return matches;
+}
+
+static int add_by_pattern(const char *text, struct name_list *names)
+{
+	regex_t pattern;
+	int fault = regcomp(&pattern, text, REG_EXTENDED | REG_NOSUB);
+	char reason[128], *root;
+	size_t matches = 0;
+
+	if (fault) {
+		regerror(fault, &pattern, reason, sizeof(reason));
+		log_error("'%s' is no regular expression: %s\n'.*' stands for any text", text,
+			  reason);
+		return -EINVAL;
+	}
+	root = cgroup_root();
+	if (root)
+		matches = add_matches(root, "", &pattern, names);
+	if (!root)
+		log_error(NOT_MOUNTED);
+	else if (!matches)
+		log_error("no cgroup's path under %s matches '%s'", root, text);
+	regfree(&pattern);
+	free(root);
+	return matches ? 0 : -ENOENT;
+}
+
+int cgroup_find_all(const char *list, struct name_list *names)
+{
+	char *copy = must_strdup(list), *rest = copy;
+	int err = 0;
+
+	while (!err && rest) {
+		const char *word = strsep(&rest, ",");
+
+		if (strpbrk(word, PATTERN_MARKS))
+			err = add_by_pattern(word, names);
+		else if (*word)
+			add_once(names, word);
+	}
+	free(copy);
+	if (err || names->count)
+		return err;
+	log_error("'%s' names no cgroup; / is the one that holds all others", list);
+	return -EINVAL;
 }

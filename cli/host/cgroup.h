@@ -3,6 +3,8 @@
 #ifndef PMUCTL_HOST_CGROUP_H
 #define PMUCTL_HOST_CGROUP_H
 
+#include "event/folder.h"
+
 /* Where the hierarchy with the perf_event controller is mounted, for the caller to free, or NULL. */
 char *cgroup_root(void);
 
@@ -11,5 +13,11 @@ char *cgroup_root(void);
  * replaces *@problem with the cause and cure.
  */
 int cgroup_open(const char *name, char **problem);
+
+/*
+ * Adds the cgroups that a list of names and regular expressions means, each once. Logs the cause and
+ * returns a negative errno if it means none, or a pattern is bad or matches nothing.
+ */
+int cgroup_find_all(const char *list, struct name_list *names);
 
 #endif

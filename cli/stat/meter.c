@@ -79,7 +79,7 @@ static bool needs_explaining(const struct meter *meter, size_t index, const stru
 	if (!tally->opened || tally->unseen || tally->evicted)
 		return true;
 	if (!tally->enabled)
-		return !meter->interval_ms && !meter->terse;
+		return !meter->is_interval && !meter->terse;
 	return !tally->running;
 }
 
@@ -122,8 +122,24 @@ static void find_hidden_time(struct meter *meter)
 	if (!cause)
 		return;
 	warn_once(meter, "the counts miss part of the command: ", cause);
-	if (!meter->interval_ms)
+	if (!meter->is_interval)
 		meter->hidden_ns = meter->user_ns + meter->system_ns - seen;
+}
+
+static void interpret_readings(struct meter *meter, s64 elapsed_ns, bool is_interval)
+{
+	meter->elapsed_ns = elapsed_ns;
+	meter->is_interval = is_interval;
+	meter->user_ns = meter->system_ns = -1;
+	meter->hidden_ns = 0;
+	warn_of_gaps(meter);
+	if (!counts_whole_command(meter))
+		return;
+	if (!is_interval) {
+		meter->user_ns = timeval_ns(meter->workload.usage.ru_utime);
+		meter->system_ns = timeval_ns(meter->workload.usage.ru_stime);
+	}
+	find_hidden_time(meter);
 }
 
 /* @on_ns is how long the events have been on. */
@@ -131,18 +147,8 @@ static void collect(struct meter *meter, s64 on_ns)
 {
 	counter_set_rebase(&meter->set);
 	counter_set_read(&meter->set);
-	meter->elapsed_ns = on_ns - meter->read_at_ns;
+	interpret_readings(meter, on_ns - meter->read_at_ns, meter->interval_ms);
 	meter->read_at_ns = on_ns;
-	meter->user_ns = meter->system_ns = -1;
-	meter->hidden_ns = 0;
-	warn_of_gaps(meter);
-	if (!counts_whole_command(meter))
-		return;
-	if (!meter->interval_ms) {
-		meter->user_ns = timeval_ns(meter->workload.usage.ru_utime);
-		meter->system_ns = timeval_ns(meter->workload.usage.ru_stime);
-	}
-	find_hidden_time(meter);
 }
 
 /* Returns false if the measurement is over before @deadline. */
@@ -206,8 +212,13 @@ static int count(struct meter *meter)
 	end = clock_now_ns();
 	counter_set_stop_groups(&meter->set);
 	collect(meter, on_ns);
-	if (meter->interval_ms)
-		meter->take_interval(meter->context, MAX(end - start, 0));
+	if (!meter->is_interval)
+		return 0;
+	meter->take_interval(meter->context, MAX(end - start, 0));
+	if (meter->sums_intervals) {
+		counter_set_unbase(&meter->set);
+		interpret_readings(meter, on_ns, false);
+	}
 	return 0;
 }
 

@@ -15,6 +15,7 @@ struct meter {
 	struct workload workload; /* its command and streams may change between runs */
 	u64 interval_ms;
 	u64 interval_limit, timeout_ms; /* 0: none */
+	bool sums_intervals;		/* after the last interval, take the run as a whole */
 	bool same_input;		/* every run is to read the same standard input */
 	bool terse; /* a script reads standard error, and notes would be in its way */
 	/* Called when an interval's counts are ready, with the time since the start. */
@@ -24,6 +25,7 @@ struct meter {
 	/* Of the last run or interval. The workload has the status and the rusage. */
 	struct counter_set set;	  /* its events have the final names and attrs */
 	struct place_list places; /* the caller may choose their kind */
+	bool is_interval;
 	s64 elapsed_ns;
 	s64 user_ns, system_ns; /* -1 unless the counts are of a whole command */
 

@@ -3,6 +3,7 @@
 
 #include "base/file.h"
 #include "base/search.h"
+#include "base/text.h"
 #include "event/folder.h"
 
 static int read_id(int cpu, const char *file, int unknown)
@@ -13,27 +14,45 @@ static int read_id(int cpu, const char *file, int unknown)
 	return id < 0 ? unknown : (int)id;
 }
 
+/* A CPU's folder has a link that is named after its node, unless the kernel knows no nodes. */
+static int find_node(int cpu)
+{
+	char *folder = must_format("devices/system/cpu/cpu%d", cpu);
+	struct name_list names = { 0 };
+	int node = 0;
+
+	name_list_add_folder(&names, sysfs_root(), folder);
+	vec_for_each(name, &names)
+		if (text_starts_with(*name, "node"))
+			node = (int)strtol(*name + strlen("node"), NULL, 10);
+	name_list_free(&names);
+	free(folder);
+	return node;
+}
+
 static struct place place_of(int cpu, enum place_kind kind)
 {
 	struct place place = { 0 };
 
 	if (kind == PLACE_CPU)
 		return (struct place){ .cpu = cpu };
+	if (kind == PLACE_NODE)
+		return (struct place){ .node = find_node(cpu) };
 	if (kind >= PLACE_SOCKET)
 		place.socket = read_id(cpu, "physical_package_id", 0);
 	if (kind >= PLACE_DIE)
 		place.die = read_id(cpu, "die_id", 0);
-	if (kind == PLACE_CORE) {
-		/* A device tree numbers each cluster's cores from 0. */
+	/* A core needs it too, as a device tree numbers each cluster's cores from 0. */
+	if (kind >= PLACE_CLUSTER)
 		place.cluster = read_id(cpu, "cluster_id", 0);
+	if (kind == PLACE_CORE)
 		place.core = read_id(cpu, "core_id", cpu);
-	}
 	return place;
 }
 
 static int compare_places(const struct place *a, const struct place *b)
 {
-	int order = ORDER(a->socket, b->socket) ?: ORDER(a->die, b->die);
+	int order = ORDER(a->node, b->node) ?: ORDER(a->socket, b->socket) ?: ORDER(a->die, b->die);
 
 	order = order ?: ORDER(a->cluster, b->cluster) ?: ORDER(a->core, b->core);
 	return order ?: ORDER(a->cpu, b->cpu);

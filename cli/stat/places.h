@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The parts of a target that get lines of their own: sockets, dies, cores, CPUs or threads. */
+/* The parts of a target that get lines of their own: CPUs, sets of CPUs, or threads. */
 #ifndef PMUCTL_STAT_PLACES_H
 #define PMUCTL_STAT_PLACES_H
 
@@ -7,16 +7,18 @@
 
 enum place_kind {
 	PLACE_MACHINE,
+	PLACE_NODE,
 	PLACE_SOCKET,
 	PLACE_DIE,
+	PLACE_CLUSTER,
 	PLACE_CORE,
 	PLACE_CPU,
 	PLACE_THREAD,
 };
 
-/* Numbers that are finer than its kind are 0. A single CPU has only its own. */
+/* Numbers that are finer than its kind are 0. A node or a CPU has only its own. */
 struct place {
-	int socket, die, cluster, core, cpu;
+	int node, socket, die, cluster, core, cpu;
 	struct cpu_list cpus;
 	pid_t tid;
 	char *thread_name;

@@ -46,10 +46,10 @@ static void take_interval(void *context, s64 time_ns)
 {
 	struct stat_session *session = context;
 
-	averages_free(&session->averages);
 	add_counts(session);
 	add_times(session);
 	session->show_interval(session->context, time_ns);
+	averages_free(&session->averages);
 }
 
 static int refuse_pass(const struct stat_session *session, size_t pass, int first_status)
@@ -80,7 +80,7 @@ static int take_run(struct stat_session *session, struct progress *progress, siz
 		progress->odd_runs++;
 		kept = false;
 	}
-	if (kept && !meter->interval_ms) {
+	if (kept && !meter->is_interval) {
 		add_counts(session);
 		/* Software events, the clocks among them, are counted in the first pass. */
 		if (!pass) {

@@ -27,7 +27,8 @@ static void set_count(struct stat_line *line, const struct event_list *events, s
 	if (count->value.value > 0)
 		line->spread = 100 * mean_error(&count->value) / count->value.value;
 	if (!count->value.samples)
-		line->missing = event_is_supported(events, index) ? "<not counted>" : "<not supported>";
+		line->missing =
+			event_is_supported(events, index) ? "<not counted>" : "<not supported>";
 }
 
 /* Prints an event's line with its first metric, and a further line for each other one. */
@@ -83,7 +84,7 @@ static void print_events(const struct stat_line *blank, const struct averages *a
 	const struct place_list *places = averages->places;
 	const struct target *target = &blank->view->session->meter.target;
 	/* Of all the machine's threads, most are asleep. */
-	bool hides_idle = places->kind == PLACE_THREAD && !target->pids && !target->tids;
+	bool hides_idle = places->kind == PLACE_THREAD && !target_names_tasks(target);
 	VEC(struct cell) cells = { 0 };
 
 	for (size_t i = 0; i < places->count * events->count; i++) {
@@ -168,6 +169,9 @@ static void print_header(FILE *out, const struct stat_session *session)
 	if (target->pids || target->tids) {
 		fputs(target->pids ? "process id '" : "thread id '", out);
 		text_write_plain(out, target->pids ?: target->tids);
+	} else if (target->user) {
+		fputs("user '", out);
+		text_write_plain(out, target->user);
 	} else if (target->kind != TARGET_COMMAND) {
 		fputs(target->cpu_text ? "'CPU(s) " : "'", out);
 		text_write_plain(out, target->cpu_text ?: "system wide");

@@ -9,14 +9,17 @@
 #define NAME_WIDTH	32
 #define RATIO_WIDTH	35
 #define METRIC_WIDTH	12
+#define TIME_WIDTH	16
 #define PLACE_NAME_SIZE 96
 
 static const struct place_layout {
 	char key[8], heading[28];
 	int width;
 } place_layouts[] = {
+	[PLACE_NODE] = { "node", "node   cpus ", 6 },
 	[PLACE_SOCKET] = { "socket", "socket cpus ", 6 },
 	[PLACE_DIE] = { "die", "die          cpus ", 12 },
+	[PLACE_CLUSTER] = { "cluster", "cluster         cpus ", 15 },
 	[PLACE_CORE] = { "core", "core            cpus ", 15 },
 	[PLACE_CPU] = { "cpu", "CPU        ", 10 },
 	[PLACE_THREAD] = { "thread", "comm-pid                 ", 24 },
@@ -65,6 +68,10 @@ static void name_place(const struct stat_line *line, char name[PLACE_NAME_SIZE])
 		sprintf(name, "%s%d", line->view->json ? "" : "CPU", place->cpu);
 	else if (line->kind == PLACE_CORE)
 		sprintf(name, "S%d-D%d-C%d", place->socket, place->die, place->core);
+	else if (line->kind == PLACE_CLUSTER)
+		sprintf(name, "S%d-D%d-CLS%d", place->socket, place->die, place->cluster);
+	else if (line->kind == PLACE_NODE)
+		sprintf(name, "N%d", place->node);
 	else if (line->kind == PLACE_DIE)
 		sprintf(name, "S%d-D%d", place->socket, place->die);
 	else
@@ -167,6 +174,8 @@ static void print_separated_start(const struct stat_line *line)
 		fprintf(out, "%s%.0f%s", separator, line->calls, separator);
 	}
 	print_time(line, separator);
+	if (line->time_ns < 0 && line->view->labels_summary)
+		fprintf(out, "%*s%s", TIME_WIDTH, "summary", separator);
 	if (line->kind != PLACE_MACHINE) {
 		name_place(line, place);
 		print_field(line->view, place);

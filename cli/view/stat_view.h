@@ -15,8 +15,9 @@ struct stat_view {
 	const char *separator;		   /* for -x, or NULL */
 	bool json;
 	bool only_metrics;
-	bool each_run; /* list the time of each repeat */
-	u64 intervals; /* shown so far */
+	bool labels_summary; /* separated totals follow intervals, and need a word for their time */
+	bool each_run;	     /* list the time of each repeat */
+	u64 intervals;	     /* shown so far */
 };
 
 static inline bool stat_view_is_table(const struct stat_view *view)

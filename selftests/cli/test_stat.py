@@ -73,6 +73,31 @@ def test_layouts_are_perfs(pmuctl, options):
     assert keys(ours) == keys(perfs) != []
 
 
+def test_summary_is_the_sum_of_the_intervals(pmuctl, busy):
+    script = f"{busy} 0 1 {PAGES}; sleep 0.05; {busy} 0 2 {PAGES}"
+    text = pmuctl("stat", "-I20", "--summary", "-x,", "-e", "faults:u", "sh", "-c", script).stderr
+    *intervals, total = (line.split(",") for line in text.splitlines())
+    assert total[0].strip() == "summary" and threads_counted(total[1]) == 3
+    counts = [int(line[1]) for line in intervals if line[1].isdigit()]
+    assert len(intervals) > 1 and sum(counts) == int(total[1])
+    assert "seconds user" in pmuctl("stat", "-I20", "--summary", "true").stderr
+    assert "seconds" not in pmuctl("stat", "-I20", "true").stderr
+
+
+@needs_root
+def test_a_users_processes_are_counted_and_no_others(pmuctl):
+    user = 2 ** 30 + os.getpid()
+    refusal = pmuctl("stat", "-u", user, "true", status=1).stderr
+    assert f"the user {user} has no running process" in refusal
+    with started("cat", user=user) as one, started("cat", user=user) as other:
+        for process in one, other:
+            release(process)
+            assert process.stdout.readline() == "\n"
+        text = pmuctl("stat", "-u", user, "--per-thread", "-x,", "-e", "faults", "true").stderr
+    assert set(re.findall(r"^cat-(\d+),", text, re.M)) == {str(one.pid), str(other.pid)}
+    assert len(re.findall(",faults,", text)) == 2
+
+
 def test_table(pmuctl):
     text = pmuctl("stat", "true", env=PLAIN).stderr
     assert " Performance counter stats for 'true':" in text
@@ -378,7 +403,7 @@ def test_without_privilege(tmp_path, command):
 
 
 @pytest.mark.parametrize("args, message", [
-    ("stat --per-thread true", "needs -p, -t or -a"),
+    ("stat --per-thread true", "needs -p, -t, -u or -a"),
     ("stat --iostat true", "'--iostat' is not supported"),
     ("stat -D -1 true", "needs --control"),
     ("stat --control 7 true", "takes fd:N"),
@@ -386,6 +411,8 @@ def test_without_privilege(tmp_path, command):
     ("stat -e cs -G a,b true", "more cgroups than there are events"),
     ("stat -e {cs,faults} -G a,b true", "cgroup of its group's leader"),
     ("stat -G a -p 1 true", "cannot be combined"),
+    ("stat -u no-such-user true", "found no user 'no-such-user'"),
+    ("stat -G / --for-each-cgroup / true", "-G cannot be combined with --for-each-cgroup"),
     ("stat -A true", "need -a or -C"),
     ("stat -o out --log-fd 1 true", "cannot be combined"),
     ("record --all-user --all-kernel true", "cannot be combined"),

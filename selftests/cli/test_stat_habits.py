@@ -33,6 +33,9 @@ STAT = r"""
 -A -a -e armv8_pmuv3_0/cpu_cycles/ true
 -a -C 0 -e cycles,instructions true
 -a sleep 0
+-a --per-node -e cycles sleep 0
+-a --per-cluster -e cycles sleep 0
+-I 1000 --summary -e cycles true
 -r 11 -x, -e task-clock,cycles,instructions,branches,branch-misses,cache-misses true
 -r5 -e cycles -e instructions -e L1-dcache-loads -e L1-dcache-load-misses true
 -x, -e instructions:u -- true

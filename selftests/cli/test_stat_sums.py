@@ -74,6 +74,9 @@ def test_software_event_in_a_group_is_not_scaled_for_the_other_cluster(machine, 
 @pytest.mark.parametrize("options, expected", [
     ("-a --per-socket", ["S0,1,1", "S1,4,11110"]),
     ("-a --per-die", ["S0-D0,1,1", "S1-D0,3,1110", "S1-D1,1,10000"]),
+    ("-a --per-node", ["N0,3,10101", "N12,2,1010"]),
+    ("-a --per-cluster", ["S0-D0-CLS0,1,1", "S1-D0-CLS0,2,1010", "S1-D0-CLS1,1,100",
+                          "S1-D1-CLS0,1,10000"]),
     ("-a --per-core", ["S0-D0-C0,1,1", "S1-D0-C0,2,1010", "S1-D0-C0,1,100", "S1-D1-C7,1,10000"]),
     ("-C 3-4 --per-socket", ["S1,2,11000"])])
 def test_sums_by_place(machine, stat, options, expected):
@@ -82,6 +85,7 @@ def test_sums_by_place(machine, stat, options, expected):
     for cpu, ids in enumerate([(0, -1, 0, 0), (1, 0, 0, 0), (1, 0, 1, 0), (1, 0, 0, 0),
                                (1, 1, 0, 7)]):
         machine.write(dict(zip(files, ids)), f"devices/system/cpu/cpu{cpu}/topology")
+        machine.write({f"devices/system/cpu/cpu{cpu}/node{cpu % 2 * 12}": ""})
         machine.counter(RAW, 1, {cpu: (10 ** cpu, 400, 400)})
     machine.x86().online("0-4")
     lines = stat(*options.split(), "-x,", "-e", "r1").splitlines()

@@ -121,6 +121,12 @@ def limits(module_vm):
         mkdir /sys/fs/cgroup/a /sys/fs/cgroup/b
         section bare-cgroup; pmuctl stat -e cycles -G a true 2>&1 || true
         echo +pids >/sys/fs/cgroup/cgroup.subtree_control
+        section each-cgroup
+        pmuctl stat -x, -e sched:sched_process_exec -M ipc --for-each-cgroup 'b,^[ab]$' sh -c '
+            echo $$ >/sys/fs/cgroup/a/cgroup.procs; /bin/busybox
+            echo $$ >/sys/fs/cgroup/b/cgroup.procs; /bin/busybox; /bin/busybox; :' 2>&1 >/dev/null
+        section no-such-cgroups
+        for names in '^c' '*(' ,; do pmuctl stat --for-each-cgroup $names true 2>&1 || true; done
         section cgroups
         pmuctl stat -x, -e sched:sched_process_exec -G a -e sched:sched_process_exec -G b sh -c '
             echo $$ >/sys/fs/cgroup/a/cgroup.procs; /bin/busybox
@@ -194,6 +200,16 @@ def test_filter_and_cgroups_narrow_the_events_before_them(limits):
     narrowed, whole = (int(line[0]) for line in lines("filter"))
     assert narrowed == 2 < whole
     assert [(line[3], line[0]) for line in lines("cgroups")] == [("a", "1"), ("b", "2")]
+
+
+def test_each_cgroup_gets_every_event_and_metric(limits):
+    lines = [line.split(",") for line in limits.section("each-cgroup").stdout.splitlines()]
+    assert [(line[3], line[0]) for line in lines if "exec" in line[2]] == [("b", "2"), ("a", "1")]
+    assert [(line[3], line[6]) for line in lines if "ipc" in line[7]] == [("b", "1.00"),
+                                                                          ("a", "1.00")]
+    refusals = limits.section("no-such-cgroups").stdout
+    for cause in "matches '^c'", "'*(' is no regular expression", "',' names no cgroup":
+        assert cause in refusals
 
 
 def test_godson2e(vm):
