@@ -5,6 +5,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/stat.h>
 
 #include "base/alloc.h"
@@ -66,4 +67,14 @@ s64 file_read_number(s64 fallback, const char *path_format, ...)
 		number = fallback;
 	free(text);
 	return number;
+}
+
+u64 file_read_own_memory(const char *label)
+{
+	char *status = file_read_text("/proc/self/status");
+	const char *line = status ? strstr(status, label) : NULL;
+	u64 kilobytes = line ? strtoull(line + strlen(label), NULL, 10) : 0;
+
+	free(status);
+	return kilobytes * 1024;
 }

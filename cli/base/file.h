@@ -11,4 +11,7 @@ __printf(1, 2) char *file_read_text(const char *path_format, ...);
 /* The number that the file starts with, or @fallback. */
 __printf(2, 3) s64 file_read_number(s64 fallback, const char *path_format, ...);
 
+/* In bytes, a line of /proc/self/status such as "VmHWM:"; 0 if there is none. */
+u64 file_read_own_memory(const char *label);
+
 #endif

@@ -3,7 +3,6 @@
 
 #include <fcntl.h>
 #include <link.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -11,7 +10,6 @@
 #include "base/file.h"
 
 #define RESET_PEAK "5"
-#define PEAK_FIELD "VmHWM:"
 
 static int drop_read_only_pages(struct dl_phdr_info *object, size_t size, void *context)
 {
@@ -45,10 +43,5 @@ void peak_memory_lower_own(void)
 
 double peak_memory_own(void)
 {
-	char *status = file_read_text("/proc/self/status");
-	const char *field = status ? strstr(status, PEAK_FIELD) : NULL;
-	u64 kilobytes = field ? strtoull(field + strlen(PEAK_FIELD), NULL, 10) : 0;
-
-	free(status);
-	return 1024 * (double)kilobytes;
+	return (double)file_read_own_memory("VmHWM:");
 }

@@ -1,12 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "top/top.h"
 
+#include <malloc.h>
+
+#include "base/file.h"
 #include "profile/caveats.h"
 #include "symbols/carry.h"
 
 /* A profile forgets no binary and no location. Past these numbers it is replaced. */
 #define SPARE_BINARIES 256
+#define SPARE_MEMORY   (32 << 20)
 #define LOCATIONS_MAX  100000
+
+#define LARGE_BLOCK (128 << 10)
 
 static int take_record(void *context, const struct record *record)
 {
@@ -54,6 +60,10 @@ int top_open(struct top *top)
 	struct live *live = &top->live;
 	int err;
 
+#ifdef __GLIBC__
+	/* Once a large block has been freed, glibc would put the next ones where it keeps them. */
+	mallopt(M_MMAP_THRESHOLD, LARGE_BLOCK);
+#endif
 	top->input.symbols.for_recorder = true;
 	top->input.no_inline = true;
 	live->visit = take_record;
@@ -107,16 +117,24 @@ static void replace_profile(struct top *top)
 	free(old);
 	/* It is a cache here, since no file's header is written from it. */
 	binaries_free(&top->live.binaries);
+	top->memory_max = 0;
+#ifdef __GLIBC__
+	malloc_trim(0);
+#endif
 }
 
 void top_begin_interval(struct top *top)
 {
 	struct profile *profile = top->profile;
+	u64 memory = file_read_own_memory("RssAnon:");
 
 	calltree_free(&top->tree);
 	calltree_init(&top->tree, profile, top->tree.options);
 	profile_clear_sums(profile);
-	if (symbols_binary_count(profile->symbols) > top->binaries_max ||
+	if (!top->memory_max)
+		top->memory_max = 2 * memory + SPARE_MEMORY;
+	if (memory > top->memory_max ||
+	    symbols_binary_count(profile->symbols) > top->binaries_max ||
 	    profile->locator.locations.values.count > LOCATIONS_MAX)
 		replace_profile(top);
 }

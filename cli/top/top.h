@@ -15,6 +15,7 @@ struct top {
 	struct calltree tree;
 	VEC(char) kernel_names; /* all that the source has given, for the next profile */
 	size_t binaries_max;
+	u64 memory_max; /* 0 until the profile has seen an interval */
 	bool started;
 };
 

@@ -5,6 +5,7 @@ import pty
 import re
 import shutil
 import signal
+import subprocess
 import termios
 from pathlib import Path
 
@@ -15,6 +16,7 @@ from measuring import PMUCTL, build_busy, needs_events, needs_privilege, release
 pytestmark = needs_events
 
 CLOCK = ["-e", "cpu-clock:u", "-F", 1000, "-d", 0.1]
+WITHOUT_QUARANTINE = {**os.environ, "ASAN_OPTIONS": "quarantine_size_mb=0"}
 CLEAR = "\x1b[H\x1b[J"
 
 
@@ -71,6 +73,21 @@ def test_names_last_when_programs_come_and_go(pmuctl, busy, tmp_path):
     out = pmuctl("top", "-e", "page-faults:u", "-c", 1, "-d", 0.1, "--fields", "sample,sym",
                  "--comms", busy.name, "-E", 999, "sh", "-c", script).stdout
     assert sum(samples_in("touch_pages", out)) == 77
+
+
+def test_large_programs_that_have_ended_are_forgotten(tmp_path):
+    """Each has 16 MB of names, so all of them together have 320."""
+    subprocess.run(["cc", "-xc", "-", "-o", tmp_path / "large"], check=True, text=True,
+                   input=f"int {'v' * (16 << 20)}; int main(void) {{ return 0; }}")
+    with started(PMUCTL, "top", "-e", "page-faults:u", "-c", 1, "-d", 0.1, "-s", "dso,sym", "-E",
+                 999, "sh", cwd=tmp_path, env=WITHOUT_QUARANTINE) as top:
+        for number in range(20):
+            os.link(tmp_path / "large", tmp_path / f"large{number}")
+            top.stdin.write(f"./large{number}\n")
+            top.stdin.flush()
+            read_until(top.stdout, f"large{number} ")
+        status = Path(f"/proc/{top.pid}/status").read_text()
+    assert int(re.search(r"VmHWM:\s*(\d+)", status)[1]) < 220 << 10
 
 
 def test_rows_by_cgroup(pmuctl, busy):
