@@ -27,8 +27,9 @@ def _tie(program: Path, libraries: Path) -> None:
     """Makes a dynamic program take its loader and all its libraries from one folder."""
     install("latest")
     if loader := re.search(r"interpreter: (.*)\]", run("readelf", "-lW", program)):
-        run("patchelf", "--set-interpreter", libraries / Path(loader[1]).name, program)
+        # In the other order, or in one call, patchelf 0.18 ruins gcc's cc1.
         run("patchelf", "--force-rpath", "--set-rpath", libraries, program)
+        run("patchelf", "--set-interpreter", libraries / Path(loader[1]).name, program)
 
 
 def _perf_folder(arch: str, prefix: Path | None) -> Path:
