@@ -7,8 +7,10 @@
 #include <unistd.h>
 
 #include "base/log.h"
+#include "base/shrunk_files.h"
 #include "cmd/commands.h"
 #include "cmd/options.h"
+#include "event/nearest.h"
 
 #define FULL_ONLY(command) (FULL_BUILD ? (command) : NULL)
 
@@ -50,6 +52,8 @@ static void print_usage(FILE *out)
 
 static int run_command(int argc, char **argv)
 {
+	struct nearest nearest = { argv[0] };
+
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++) {
 		if (strcmp(argv[0], commands[i].name) != 0)
 			continue;
@@ -60,7 +64,10 @@ static int run_command(int argc, char **argv)
 			argv[0]);
 		return EXIT_USAGE;
 	}
-	log_error("'%s' is not a command; see 'pmuctl --help'", argv[0]);
+	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
+		nearest_offer(&nearest, commands[i].name);
+	log_error("'%s' is not a command%s", argv[0],
+		  *nearest.hint ? nearest.hint : "; see 'pmuctl --help'");
 	return EXIT_USAGE;
 }
 
@@ -99,7 +106,11 @@ int main(int argc, char **argv)
 	fill_closed_streams();
 	/* Messages are written piece by piece; let each line leave in one write. */
 	setvbuf(stderr, NULL, _IOLBF, BUFSIZ);
+	shrunk_files_tolerate();
 	status = run(argc - 1, argv + 1);
+	if (shrunk_files_pages())
+		log_warning(
+			"a file was overwritten while it was being read, so the result may lack what it held");
 	if (fflush(stdout) || ferror(stdout)) {
 		log_error("cannot write to standard output: %s", strerror(errno));
 		return status ? status : EXIT_FAILURE;
