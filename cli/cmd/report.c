@@ -8,6 +8,7 @@
 #include "cmd/input.h"
 #include "cmd/report_options.h"
 #include "profile/caveats.h"
+#include "profile/overloads.h"
 #include "view/folded.h"
 #include "view/html.h"
 #include "view/pager.h"
@@ -187,6 +188,7 @@ static int report_rows(const struct settings *settings, struct profile *profile,
 	struct rows rows;
 	int err = calltree_build(&tree, profile, layout_tree_options(layout));
 
+	overloads_tell_apart(&tree, 1);
 	if (!err) {
 		rows_build(&rows, &tree, layout->children);
 		if (settings->format == OPTION_JSON)

@@ -18,7 +18,7 @@ static struct frame frame_of(struct calltree *tree, const struct location *locat
 	if (location->marks_cut) {
 		frame.name = table_intern_text(&tree->names, CUT_SHORT_NAME);
 	} else if (location->symbol) {
-		frame.symbol = tree->options.by_name ? NULL : location->symbol;
+		frame.symbol = location->symbol;
 		frame.name = table_intern_text(&tree->names, symbol_name(binary, location->symbol));
 	} else if (tree->options.by_name) {
 		char *name = must_format(frame.dso[0] == '[' ? "%s" : "[%s]", frame.dso);
@@ -46,8 +46,9 @@ static u32 add_frame(struct calltree *tree, struct frame frame, const struct loc
 		frame.file = table_intern_text(&tree->names, line.file);
 		frame.line = line.number;
 	}
-	if (tree->options.by_name) {
+	if (tree->options.by_name && !tree->options.keeps_symbols) {
 		frame.binary = NULL;
+		frame.symbol = NULL;
 		frame.holder = NULL;
 	}
 	return table_index(table_get(&tree->frames, &frame, sizeof(frame), 0));

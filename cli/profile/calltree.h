@@ -20,6 +20,7 @@ struct calltree_options {
 	bool filters_callers; /* as in struct sample_consumer */
 	bool functions;	      /* without, frames tell only binaries apart */
 	bool by_name; /* frames are just their names, and what has none is named by its binary */
+	bool keeps_symbols; /* even so */
 };
 
 /* What a tree remembers of one location. */

@@ -3,6 +3,7 @@
 
 #include <errno.h>
 
+#include "base/clock.h"
 #include "base/log.h"
 #include "symbols/missing.h"
 
@@ -108,7 +109,8 @@ static const struct {
 	},
 	[STACK_CUT_BY_RECORDER] = {
 		"where the recorder could not unwind further",
-		"for deep stacks, record with a larger --stack-size; other code needs unwind tables or frame pointers",
+		"for deep stacks, record with a larger --stack-size; other code needs unwind tables or frame pointers,\n"
+"which java keeps with -XX:+PreserveFramePointer",
 	},
 	[STACK_CUT_AT_END_OF_COPY] = {
 		"where the recorded copy of the stack ends",
@@ -176,6 +178,14 @@ static void list_filters(struct caveats *caveats, const struct profile *profile)
 	}
 	if (!profile->samples)
 		caveats_add(caveats, must_strdup("the recording has no samples"), NULL);
+	else if (recorded && !taken && profile->options->filter.times.count)
+		caveats_add(
+			caveats,
+			must_format(
+				"none of the %llu samples passes the filters; their times are from %.6f to %.6f",
+				recorded, (double)profile->sampled_times.start / NS_PER_SECOND,
+				(double)profile->sampled_times.end / NS_PER_SECOND),
+			NULL);
 	else if (recorded && !taken)
 		caveats_add(caveats,
 			    must_format("none of the %llu samples passes the filters", recorded),

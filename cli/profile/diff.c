@@ -7,11 +7,14 @@
 
 #include "base/log.h"
 #include "base/search.h"
+#include "profile/overloads.h"
 
 #define MODIFIER_LETTERS "ukhpPGHSDIWebRX"
 
-/* The least change of all functions together that is worth a line. */
-#define COMMON_CHANGE_TOLD 0.05
+/* Changes of all functions together: worth a line, worth a warning, and past a machine's doing. */
+#define COMMON_CHANGE_TOLD   0.05
+#define COMMON_CHANGE_WARNED 0.1
+#define COMMON_CHANGE_REAL   1
 /* A function with this much of the whole leaves too little to tell the machine's speed by. */
 #define NEARLY_ALL 0.9
 
@@ -159,6 +162,13 @@ static void list_unlike_things(struct diff *diff)
 
 		caveats_add(&diff->caveats, fact, NULL)->warns = false;
 	}
+	vec_for_each(dso, &diff->tree.flattened.values) {
+		char *fact = must_format(
+			"code inlined in %s counts as its caller's, since only one recording has the debug information",
+			(const char *)table_key(*dso));
+
+		caveats_add(&diff->caveats, fact, NULL)->warns = false;
+	}
 }
 
 /* Compared with stacks, a recording without them would seem to have lost all its callers. */
@@ -177,8 +187,22 @@ static int check_stacks(const struct diff *diff)
 	return 0;
 }
 
-static bool counts_work(const struct perf_event_attr *attr)
+/* What CPUs call their instructions and branches. A name may stand in "pmu/name/". */
+static bool is_named_as_work(const char *name)
 {
+	static const char *const names[] = {
+		"instruction", "inst_retired", "br_retired", "committed_issued", "branch_number",
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
+		if (strcasestr(name, names[i]))
+			return true;
+	return false;
+}
+
+static bool counts_work(const struct recorded_event *event)
+{
+	const struct perf_event_attr *attr = &event->attr;
 	u32 generic = attr->config; /* the upper half names a PMU */
 
 	if (attr->type == PERF_TYPE_HARDWARE)
@@ -187,7 +211,8 @@ static bool counts_work(const struct perf_event_attr *attr)
 	if (attr->type == PERF_TYPE_SOFTWARE)
 		return generic == PERF_COUNT_SW_PAGE_FAULTS ||
 		       generic == PERF_COUNT_SW_PAGE_FAULTS_MIN;
-	return attr->type == PERF_TYPE_TRACEPOINT || attr->type == PERF_TYPE_BREAKPOINT;
+	return attr->type == PERF_TYPE_TRACEPOINT || attr->type == PERF_TYPE_BREAKPOINT ||
+	       is_named_as_work(event->name);
 }
 
 /* From 0 to 1, which also stands for "unknown". */
@@ -249,17 +274,21 @@ static void tell_of_common_change(struct diff *diff, const struct diff_event *ev
 	bool is_noise = event->noise.drift != 0, is_alone = is_one_function(event);
 	char *fact;
 
-	if (fabs(change) < COMMON_CHANGE_TOLD || fabs(change) >= 2 || event->noise.counts_work)
+	if (fabs(change) < COMMON_CHANGE_TOLD || fabs(change) >= COMMON_CHANGE_REAL ||
+	    event->noise.counts_work)
 		return;
 	percent = 200 * change / (2 - change);
-	if (is_alone)
+	if (is_alone && is_noise)
 		fact = must_format(
 			"one function has nearly all the %s, so its change of %+.0f%% cannot be told from the machine's",
 			name, percent);
 	else
-		fact = must_format("most functions' %s changed by %+.0f%%, which %s", name, percent,
+		fact = must_format("%s %s changed by %+.0f%%, which %s",
+				   is_alone ? "the one hot function's" : "most functions'", name,
+				   percent,
 				   is_noise ? "is taken for noise" : "may be the machine's doing");
-	caveats_add(&diff->caveats, fact, advice)->warns = is_alone || !is_noise;
+	caveats_add(&diff->caveats, fact, advice)->warns =
+		is_alone || fabs(change) >= COMMON_CHANGE_WARNED;
 }
 
 static void judge_event(struct diff *diff, struct diff_event *event,
@@ -267,7 +296,7 @@ static void judge_event(struct diff *diff, struct diff_event *event,
 {
 	struct noise *noise = &event->noise;
 
-	noise->counts_work = counts_work(&event->sides[NEW]->attr);
+	noise->counts_work = counts_work(event->sides[NEW]);
 	for (u32 side = 0; side < DIFF_SIDES; side++) {
 		const struct profile *profile = &diff->profiles[side];
 		u32 index = event->sides[side]->index;
@@ -289,8 +318,7 @@ static void judge_event(struct diff *diff, struct diff_event *event,
 	vec_sort(&event->total, compare_rows);
 }
 
-static int compare(struct diff *diff, const struct calltree *trees,
-		   const struct side_reading *readings)
+static int compare(struct diff *diff, struct calltree *trees, const struct side_reading *readings)
 {
 	u32 *places[DIFF_SIDES];
 
@@ -303,6 +331,7 @@ static int compare(struct diff *diff, const struct calltree *trees,
 	}
 	pair_events(diff, places, false);
 	pair_events(diff, places, true);
+	overloads_tell_apart(trees, DIFF_SIDES);
 	joined_tree_build(&diff->tree, trees, places);
 	for (u32 side = 0; side < DIFF_SIDES; side++) {
 		list_side_caveats(diff, side, places[side]);
@@ -347,6 +376,7 @@ int diff_open(struct diff *diff, const struct profile_options options[DIFF_SIDES
 		.filters_callers = stacks == DIFF_CHILDREN,
 		.functions = true,
 		.by_name = true,
+		.keeps_symbols = true,
 	};
 	struct side_reading readings[DIFF_SIDES];
 	struct calltree trees[DIFF_SIDES];

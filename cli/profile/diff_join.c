@@ -21,10 +21,10 @@ static struct table count_functions(const struct calltree *tree)
 	struct table counts = { 0 };
 
 	for (u32 i = 0; i < tree->frames.values.count; i++) {
-		const char *dso = calltree_frame(tree, i)->dso;
-		u32 *count = table_get(&counts, dso, strlen(dso), sizeof(*count));
+		const struct frame *frame = calltree_frame(tree, i);
+		u32 *count = table_get(&counts, frame->dso, strlen(frame->dso), sizeof(*count));
 
-		*count += !is_named_by_address(calltree_frame(tree, i));
+		*count += !is_named_by_address(frame) && !frame->inlined;
 	}
 	return counts;
 }
@@ -49,7 +49,7 @@ static void pair_binaries(struct joined_tree *joined, const struct calltree *tre
 		const struct frame *frame = calltree_frame(&trees[OLD], i);
 		const char **home;
 
-		if (has(&counts[NEW], frame->dso) || is_generated(frame))
+		if (has(&counts[NEW], frame->dso) || is_generated(frame) || frame->inlined)
 			continue;
 		home = table_get(&homes, frame->name, strlen(frame->name), sizeof(*home));
 		*home = frame->dso;
@@ -60,7 +60,7 @@ static void pair_binaries(struct joined_tree *joined, const struct calltree *tre
 		const char *pair[DIFF_SIDES], **renamed;
 		u32 *votes;
 
-		if (!home || has(&counts[OLD], frame->dso))
+		if (!home || has(&counts[OLD], frame->dso) || frame->inlined)
 			continue;
 		pair[OLD] = *home;
 		pair[NEW] = frame->dso;
@@ -102,17 +102,50 @@ static void find_same_builds(struct joined_tree *joined, const struct calltree *
 	table_free(&old_ids);
 }
 
-static u32 join_frame(struct joined_tree *joined, const struct frame *frame)
+static const char *joined_dso(struct joined_tree *joined, const struct frame *frame)
 {
 	const char **renamed = table_find(&joined->renamed, frame->dso, strlen(frame->dso));
+
+	return renamed ? *renamed : table_intern_text(&joined->twins->names, frame->dso);
+}
+
+/* A rebuild takes the old build's DWARF away, and all that was inlined would then seem new. */
+static void find_flattened(struct joined_tree *joined, const struct calltree *with,
+			   const struct calltree *without)
+{
+	struct table inlining = { 0 };
+
+	vec_for_each(value, &with->frames.values) {
+		const struct frame *frame = table_key(*value);
+
+		if (frame->inlined)
+			table_intern_text(&inlining, joined_dso(joined, frame));
+	}
+	vec_for_each(value, &without->frames.values) {
+		const struct frame *frame = table_key(*value);
+		const char *dso = joined_dso(joined, frame);
+
+		if (FULL_BUILD && frame->binary && has(&inlining, dso) &&
+		    !binary_has_dwarf(frame->binary))
+			table_intern_text(&joined->flattened, dso);
+	}
+	table_free(&inlining);
+}
+
+static u32 join_frame(struct joined_tree *joined, const struct frame *frame)
+{
+	const char *steady = moved_names_steady(&joined->moved, frame->name);
+	bool renamed = has(&joined->renamed, frame->dso);
 	struct calltree *shape = joined->twins;
 	struct frame same = {
 		.inlined = frame->inlined,
 		.kernel = frame->kernel,
-		.dso = renamed ? *renamed : table_intern_text(&shape->names, frame->dso),
-		.name = table_intern(&shape->names, frame->name, name_stem_length(frame->name)),
+		.dso = joined_dso(joined, frame),
+		.name = table_intern(&shape->names, steady, name_stem_length(steady)),
 	};
 
+	if (frame->inlined && has(&joined->flattened, same.dso))
+		return NOT_JOINED;
 	/* Generated code is a binary for each process, and their ids differ between runs. */
 	if (is_generated(frame)) {
 		same.dso = table_intern_text(&shape->names, GENERATED_CODE_NAME);
@@ -169,9 +202,12 @@ static void join_side(struct joined_tree *joined, u32 side, const struct calltre
 		if (!step[0])
 			continue;
 		step[1] = frames[node->frame];
-		places[i] = find_node(joined, children,
-				      (struct bytes){ (const u8 *)step, sizeof(step) },
-				      (struct node){ .parent = step[0], .frame = step[1] });
+		if (step[1] == NOT_JOINED)
+			places[i] = step[0];
+		else
+			places[i] = find_node(joined, children,
+					      (struct bytes){ (const u8 *)step, sizeof(step) },
+					      (struct node){ .parent = step[0], .frame = step[1] });
 		weight_add(&joined->twins[side].nodes.items[places[i]].self, node->self);
 	}
 	free(places);
@@ -188,6 +224,9 @@ void joined_tree_build(struct joined_tree *joined, const struct calltree trees[D
 		calltree_init(&joined->twins[side], trees[side].profile, trees[side].options);
 	pair_binaries(joined, trees);
 	find_same_builds(joined, trees);
+	find_flattened(joined, &trees[NEW], &trees[OLD]);
+	find_flattened(joined, &trees[OLD], &trees[NEW]);
+	moved_names_find(&joined->moved, trees);
 	for (u32 side = 0; side < DIFF_SIDES; side++)
 		join_side(joined, side, &trees[side], events[side], &children);
 	for (u32 side = 0; side < DIFF_SIDES; side++) {
@@ -203,4 +242,6 @@ void joined_tree_free(struct joined_tree *joined)
 	calltree_free(&joined->twins[NEW]);
 	table_free(&joined->renamed);
 	table_free(&joined->same_builds);
+	table_free(&joined->flattened);
+	moved_names_free(&joined->moved);
 }

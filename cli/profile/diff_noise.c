@@ -10,8 +10,12 @@
 #define SCORE_SQUARED	      4.71
 #define SCORE_SQUARED_HALVING 1.3
 
-/* Functions are pooled until they have this many samples, to bear witness to the drift. */
-#define WITNESS_SAMPLES 1000
+/*
+ * Functions are pooled until they have this many samples, to bear witness to the drift. In a short
+ * recording fewer must do, or the function that changed would be pooled with those that did not.
+ */
+#define WITNESS_SAMPLES	 1000
+#define WITNESSES_WANTED 10
 
 /* A slower machine does not slow all code alike: the deviation, as a part of the drift. */
 #define UNEVENNESS 0.5
@@ -54,25 +58,39 @@ static int compare_witnesses(const void *first, const void *second)
 	return ORDER(fabs(a->change), fabs(b->change));
 }
 
+static u64 both_samples(const struct weight *sides)
+{
+	return sides[OLD].samples + sides[NEW].samples;
+}
+
+static u64 least_witness(const struct noise *noise, const struct diff_rows *rows)
+{
+	u64 samples = both_samples(noise->unlisted);
+
+	vec_for_each(row, rows)
+		samples += both_samples(row->sides);
+	return MIN(samples / WITNESSES_WANTED + 1, WITNESS_SAMPLES);
+}
+
 /* A drift moves everything, so it is what the witnesses agree on that have changed least. */
 static double find_drift(const struct noise *noise, const struct diff_rows *rows, double variance)
 {
 	struct weight pool[DIFF_SIDES] = { 0 };
 	VEC(struct witness) witnesses = { 0 };
+	u64 least = least_witness(noise, rows);
 	double sum = 0, precision = 0;
 	struct witness anchor;
 
-	if (noise->unlisted[OLD].samples + noise->unlisted[NEW].samples >= WITNESS_SAMPLES &&
-	    mean_period(noise->unlisted) > 0)
+	if (both_samples(noise->unlisted) >= least && mean_period(noise->unlisted) > 0)
 		vec_push(&witnesses, measure(noise, noise->unlisted));
 	vec_for_each(row, rows) {
-		if (row->sides[OLD].samples + row->sides[NEW].samples >= WITNESS_SAMPLES) {
+		if (both_samples(row->sides) >= least) {
 			vec_push(&witnesses, measure(noise, row->sides));
 			continue;
 		}
 		weight_add(&pool[OLD], row->sides[OLD]);
 		weight_add(&pool[NEW], row->sides[NEW]);
-		if (pool[OLD].samples + pool[NEW].samples >= WITNESS_SAMPLES) {
+		if (both_samples(pool) >= least) {
 			vec_push(&witnesses, measure(noise, pool));
 			memset(pool, 0, sizeof(pool));
 		}

@@ -12,8 +12,8 @@ struct frame {
 	u64 address; /* stands in for a function that has no name */
 	u32 line;
 	u16 inlined, kernel;
-	const struct binary *binary;
-	const struct symbol *symbol; /* tells functions of one name apart */
+	struct binary *binary;
+	struct symbol *symbol; /* tells functions of one name apart */
 	const char *dso, *name, *file;
 	const char *holder; /* the real function: name, unless that is inlined */
 };

@@ -8,11 +8,15 @@
 static bool is_left_out(const struct profile *profile, const struct frame *frame)
 {
 	bool has_name = frame->symbol && !frame->symbol->nameless;
+	struct named_code code = {
+		.binary = frame->binary,
+		.symbol = frame->inlined ? NULL : frame->symbol,
+		.name = frame->symbol ? frame->name : NULL,
+	};
 
 	if (profile->options->filter.only_named && !has_name)
 		return true;
-	return !sieve_takes_code(&profile->sieve, frame->binary,
-				 frame->symbol ? frame->name : NULL);
+	return !sieve_takes_code(&profile->sieve, code);
 }
 
 /* NULL if the filter leaves the frame out. */

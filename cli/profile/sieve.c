@@ -26,46 +26,60 @@ static bool takes_binary(const struct filter *filter, const struct binary *binar
 	       filter_takes_name(&filter->dsos, binary_path(binary));
 }
 
-bool sieve_takes_code(const struct sieve *sieve, const struct binary *binary, const char *name)
+/* A real function also answers to its linker's name, and to its name with parameters. */
+static enum name_match match_code(struct named_code code, const char *wanted)
+{
+	if (code.symbol && name_match(code.symbol->linker_name, wanted) == MATCH_WHOLE)
+		return MATCH_WHOLE;
+	if (code.symbol && strchr(wanted, '(') &&
+	    !strcmp(symbol_signature(code.binary, code.symbol), wanted))
+		return MATCH_WHOLE;
+	if (code.symbol)
+		return name_match(symbol_name(code.binary, code.symbol), wanted);
+	return name_match(code.name ?: UNKNOWN_NAME, wanted);
+}
+
+bool sieve_takes_code(const struct sieve *sieve, struct named_code code)
 {
 	const struct filter *filter = sieve->filter;
-	enum name_match least = sieve->takes_parts && name ? MATCH_PART : MATCH_WHOLE;
+	enum name_match least = sieve->takes_parts && code.name ? MATCH_PART : MATCH_WHOLE;
 
-	if (filter->dsos.values.count && !takes_binary(filter, binary))
+	if (filter->dsos.values.count && !takes_binary(filter, code.binary))
 		return false;
 	vec_for_each(wanted, &filter->symbols.values)
-		if (name_match(name ?: UNKNOWN_NAME, table_key(*wanted)) >= least)
+		if (match_code(code, table_key(*wanted)) >= least)
 			return true;
 	return !filter->symbols.values.count;
 }
 
-static bool judge_function(struct sieve *sieve, const struct binary *binary, const char *name)
+static bool judge_function(struct sieve *sieve, struct named_code code)
 {
-	if (!name || !takes_binary(sieve->filter, binary))
-		return sieve_takes_code(sieve, binary, name);
+	if (!code.name || !takes_binary(sieve->filter, code.binary))
+		return sieve_takes_code(sieve, code);
 	vec_for_each(wanted, &sieve->filter->symbols.values) {
-		enum name_match match = name_match(name, table_key(*wanted));
+		enum name_match match = match_code(code, table_key(*wanted));
 
 		if (match == MATCH_WHOLE)
 			table_intern_text(&sieve->found, table_key(*wanted));
 		else if (match == MATCH_PART)
-			table_intern_text(&sieve->near, name);
+			table_intern_text(&sieve->near, code.name);
 	}
-	return sieve_takes_code(sieve, binary, name);
+	return sieve_takes_code(sieve, code);
 }
 
 static bool judge(struct sieve *sieve, const struct location *location, bool inlined_too)
 {
 	const struct inlined_call *call = inlined_too ? location->inlined : NULL;
 	struct symbol *symbol = location->symbol;
+	const char *name = symbol ? symbol_name(location->binary, symbol) : NULL;
 	bool taken;
 
 	if (sieve->filter->only_named && (!symbol || symbol->nameless))
 		return false;
-	taken = judge_function(sieve, location->binary,
-			       symbol ? symbol_name(location->binary, symbol) : NULL);
+	taken = judge_function(sieve, (struct named_code){ location->binary, symbol, name });
 	for (; call; call = call->caller)
-		taken |= judge_function(sieve, location->binary, call->function);
+		taken |= judge_function(
+			sieve, (struct named_code){ location->binary, NULL, call->function });
 	return taken;
 }
 

@@ -17,8 +17,13 @@ struct sieve {
 
 void sieve_free(struct sieve *sieve);
 
-/* @name is NULL for code without one. */
-bool sieve_takes_code(const struct sieve *sieve, const struct binary *binary, const char *name);
+struct named_code {
+	const struct binary *binary;
+	struct symbol *symbol; /* NULL for an inlined function */
+	const char *name;      /* NULL for code without one */
+};
+
+bool sieve_takes_code(const struct sieve *sieve, struct named_code code);
 
 /* With @inlined_too, the calls inlined at a location count, and not just their holder. */
 bool sieve_takes_any(struct sieve *sieve, const struct location *const *locations, size_t count,

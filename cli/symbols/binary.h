@@ -32,6 +32,7 @@ enum gap {
 	GAP_SYMBOLS,
 	GAP_LINES,
 	GAP_UNWIND,
+	GAP_INLINED,
 	GAP_COUNT,
 };
 
@@ -71,6 +72,7 @@ struct binary {
 	Elf *code, *debug;
 	const char *code_path, *debug_path;
 	struct file_stamp stamp; /* of the code file */
+	bool rebuilt;		 /* another build, with debug information, has taken its place */
 	bool unchecked;		 /* only the user vouches for the code file */
 
 	/* Reading. */

@@ -10,7 +10,9 @@
 #include <demangle.h>
 #endif
 
-const char *symbols_demangle(struct symbols *symbols, const char *name)
+#include "symbols/match.h"
+
+static const char *demangle(struct symbols *symbols, const char *name, int options)
 {
 	const char *suffix = strchrnul(name, '@'); /* a version, or "@plt" */
 	char *mangled, *plain, *whole;
@@ -20,7 +22,7 @@ const char *symbols_demangle(struct symbols *symbols, const char *name)
 		return name;
 
 	mangled = must_strndup(name, suffix - name);
-	plain = cplus_demangle(mangled, DMGL_NO_OPTS);
+	plain = cplus_demangle(mangled, options);
 	free(mangled);
 	if (!plain)
 		return name;
@@ -30,4 +32,16 @@ const char *symbols_demangle(struct symbols *symbols, const char *name)
 	free(whole);
 	free(plain);
 	return name;
+}
+
+const char *symbols_demangle(struct symbols *symbols, const char *name)
+{
+	return demangle(symbols, name, DMGL_NO_OPTS);
+}
+
+const char *symbols_demangle_signature(struct symbols *symbols, const char *name)
+{
+	const char *stem = table_intern(&symbols->strings, name, name_stem_length(name));
+
+	return demangle(symbols, stem, DMGL_PARAMS | DMGL_RET_DROP);
 }

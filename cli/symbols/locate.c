@@ -6,6 +6,7 @@
 
 #include "base/elf_open.h"
 #include "base/log.h"
+#include "base/shrunk_files.h"
 #include "symbols/carried.h"
 #include "symbols/debuginfod.h"
 #include "symbols/elf_file.h"
@@ -26,7 +27,7 @@ struct file_search {
 
 	Elf *found;
 	const char *path;
-	bool unchecked;
+	bool unchecked, refused_dwarf;
 	const char *refusal; /* of the first file that was there, but wrong */
 };
 
@@ -51,15 +52,17 @@ static bool serves(const struct file_search *search, Elf *elf)
 	return !elf_find_section(elf, ".text", &header) || header.sh_type != SHT_NOBITS;
 }
 
+/* NULL if the file is being overwritten. */
 static Elf *copy_and_close(struct symbols *symbols, Elf *elf)
 {
+	unsigned int lost_before = shrunk_files_pages();
 	size_t size;
 	void *image = symbols_keep(symbols, elf_copy_essentials(elf, &size));
 
 	if (!image)
 		return elf;
 	elf_end(elf);
-	return elf_open_image(image, size);
+	return shrunk_files_pages() == lost_before ? elf_open_image(image, size) : NULL;
 }
 
 static void try_elf(struct file_search *search, Elf *elf, const char *path, enum file_place place)
@@ -85,8 +88,10 @@ static void try_elf(struct file_search *search, Elf *elf, const char *path, enum
 		search->unchecked = place == PLACE_GIVEN && !search->id.size;
 		return;
 	}
-	if (refusal && place != PLACE_GUESSED && !search->refusal)
+	if (refusal && place != PLACE_GUESSED && !search->refusal) {
 		search->refusal = path_of(search, "%s %s", path, refusal);
+		search->refused_dwarf = elf && has_dwarf(elf);
+	}
 	elf_end(elf);
 }
 
@@ -297,8 +302,9 @@ static const char *describe_absence(struct file_search *search)
 	if (search->binary->kind == BINARY_KERNEL)
 		return path_of(search, "its vmlinux was not found%s.\nName it with --vmlinux.",
 			       build);
-	return path_of(search, "%s.\nName a folder that has the recorded file%s with --symfs.",
-		       search->refusal ?: "the file was not found", build);
+	return path_of(search, "%s.\nName a folder that has the recorded file%s with --symfs%s.",
+		       search->refusal ?: "the file was not found", build,
+		       search->refusal ? "; copy a program there before you rebuild it" : "");
 }
 
 Elf *binary_code_file(struct binary *binary)
@@ -322,6 +328,7 @@ Elf *binary_code_file(struct binary *binary)
 	}
 	if (!search.found && !binary->problem)
 		binary->problem = describe_absence(&search);
+	binary->rebuilt = !search.found && search.refusal && search.refused_dwarf;
 	binary->code = search.found;
 	binary->code_path = search.path;
 	if (search.found && !search.id.size)

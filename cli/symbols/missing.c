@@ -45,6 +45,7 @@ static struct lack find_lack(const struct binary *binary)
 		[GAP_SYMBOLS] = "function names are missing for",
 		[GAP_LINES] = "no source lines for",
 		[GAP_UNWIND] = "call stacks end in",
+		[GAP_INLINED] = "inlined frames are missing for",
 	};
 
 	for (enum gap gap = 0; gap < GAP_COUNT; gap++) {

@@ -30,7 +30,14 @@ const struct inlined_call *binary_find_inlined(struct binary *binary, u64 positi
 	u64 address;
 	struct unit *unit = binary_find_unit(binary, position, &address);
 
+	if (!unit && binary->rebuilt && !binary->debug)
+		binary->misses[GAP_INLINED]++;
 	return unit ? call_of(binary, unit_find_scope(binary->debug_info, unit, address)) : NULL;
+}
+
+bool binary_has_dwarf(struct binary *binary)
+{
+	return binary_debug_info(binary)->usable;
 }
 
 static struct source_line make_line(struct binary *binary, struct unit *unit, const char *file,

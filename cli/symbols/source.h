@@ -19,6 +19,9 @@ struct source_frame {
 /* The innermost call that is inlined at @position, or NULL. It reads no lines, and is not cached. */
 const struct inlined_call *binary_find_inlined(struct binary *binary, u64 position);
 
+/* Without it, nothing seems to be inlined. */
+bool binary_has_dwarf(struct binary *binary);
+
 /* For a return address, pass a position inside the call: one less. */
 struct source_line binary_find_line(struct binary *binary, u64 position);
 

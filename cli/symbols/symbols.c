@@ -376,3 +376,10 @@ const char *symbol_name(const struct binary *binary, struct symbol *symbol)
 		symbol->shown_name = symbols_demangle(binary->symbols, symbol->linker_name);
 	return symbol->shown_name;
 }
+
+const char *symbol_signature(const struct binary *binary, const struct symbol *symbol)
+{
+	if (!FULL_BUILD)
+		return symbol->linker_name;
+	return symbols_demangle_signature(binary->symbols, symbol->linker_name);
+}

@@ -49,4 +49,7 @@ struct symbol *binary_find_symbol(struct binary *binary, u64 position);
 /* The demangled name, without parameters. The small build does not demangle. */
 const char *symbol_name(const struct binary *binary, struct symbol *symbol);
 
+/* The same with parameters. It is slow. */
+const char *symbol_signature(const struct binary *binary, const struct symbol *symbol);
+
 #endif

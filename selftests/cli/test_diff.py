@@ -77,15 +77,34 @@ def test_another_sampling_rate_is_no_change(diff):
 def test_a_change_of_everything_is_told_and_marked_only_when_it_is_large(diff):
     old = flat({"f": 6000, "g": 4000})
     slower = diff(old, flat({"f": 7200, "g": 4800}), "--json")
-    assert not flagged(slower) and "changed by +20%, which is taken for noise" in slower.stdout
+    assert not flagged(slower)
+    for stream in slower.stdout, slower.stderr:
+        assert "changed by +20%, which is taken for noise" in stream
     doubled = diff(old, flat({"f": 12000, "g": 8000}), "--json")
     assert flagged(doubled) == ["f", "g"] and "+100%" in doubled.stderr
     for options in [], ["-S", "f"]:
         assert flagged(diff(old, flat({"f": 7200, "g": 4000}), "--json", *options)) == ["f"]
 
-    counted = Event("instructions", config=INSTRUCTIONS)
+
+@pytest.mark.parametrize("counted", [
+    Event("instructions", config=INSTRUCTIONS), Event("COMMITTED_ISSUED", type=8),
+    Event("armv8_pmuv3_0/inst_retired/u", type=8)], ids=lambda event: event.name)
+def test_a_machine_does_not_change_the_count_of_instructions(diff, counted):
     assert flagged(diff(flat({"f": 6000, "g": 4000}, counted),
                         flat({"f": 7200, "g": 4800}, counted), "--json")) == ["f", "g"]
+
+
+def test_in_a_short_recording_one_functions_change_is_not_taken_for_everyones(diff):
+    result = diff(flat({"f": 381, "g": 126, "h": 133}), flat({"f": 509, "g": 121, "h": 128}),
+                  "--json")
+    assert flagged(result) == ["f"] and "most functions" not in result.stdout
+
+
+def test_names_lose_their_positions_only_where_those_may_have_moved(diff):
+    old = flat({"hot@a.js:2:13": 500, "@a.js:5:1": 7, "@a.js:9:1": 8, "rare@a.js:1:1": 1})
+    new = flat({"hot@a.js:3:13": 500, "@a.js:5:1": 7, "@a.js:9:1": 8, "@a.js:12:1": 1})
+    assert {row["symbol"] for row in rows(diff(old, new, "--json"))} == {
+        "hot@a.js", "@a.js:5:1", "@a.js:9:1", "@a.js:12:1", "rare@a.js:1:1"}
 
 
 def poisson(chance, mean):
@@ -244,3 +263,5 @@ def test_a_hot_loops_change_is_found_or_said_to_be_in_doubt(diff):
     assert flagged(diff(old, new, "--json")) == ["f"]
     alone = diff(flat({"f": 10000, "g": 3}), flat({"f": 8000, "g": 3}))
     assert "its change of -20% cannot be told" in alone.stderr
+    tenfold = diff(flat({"f": 10000, "g": 3}), flat({"f": 1000, "g": 3}), "--json")
+    assert flagged(tenfold) == ["f"] and not tenfold.stderr

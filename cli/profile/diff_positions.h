@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Names that hold a ":LINE:COLUMN", as those of lambdas and of JavaScript do. Edits move them. */
+#ifndef PMUCTL_PROFILE_DIFF_POSITIONS_H
+#define PMUCTL_PROFILE_DIFF_POSITIONS_H
+
+#include "profile/calltree.h"
+#include "profile/diff_noise.h"
+
+/* A family is the names that differ only in their positions. */
+struct moved_names {
+	struct table members, families;
+};
+
+void moved_names_find(struct moved_names *moved, const struct calltree trees[DIFF_SIDES]);
+void moved_names_free(struct moved_names *moved);
+
+/* @name, but without its positions if each side has a member of its family that the other lacks. */
+const char *moved_names_steady(const struct moved_names *moved, const char *name);
+
+#endif
