@@ -162,6 +162,12 @@ static int check_commands(const struct comparison *comparison)
 			log_error("command %zu is empty; is a variable unset?", i + 1);
 			return -EINVAL;
 		}
+		if (text[0] == '-' || !text[strspn(text, "0123456789")]) {
+			log_error(
+				"'%s' is no command; quote each with its arguments: pmuctl compare './old x' './new x'",
+				text);
+			return -EINVAL;
+		}
 	}
 	return 0;
 }
@@ -180,8 +186,11 @@ static bool passes_gate(const struct comparison *comparison, const struct quanti
 			"'%s': the gate fails, as a peak this small cannot be measured; gate page-faults",
 			text);
 	else if (finding.gate == GATE_NOT_MEASURED)
-		log_error(
-			"'%s': the gate fails, as %s was not measured in every run; see 'pmuctl doctor'",
+		log_error("'%s': the gate fails, as %s was not measured in every run", text,
+			  quantity->name);
+	else if (finding.gate != GATE_NONE && finding.share < 100)
+		log_warning(
+			"'%s': the gate rests on an estimate, as %s had to share a counter; name fewer events with -e",
 			text, quantity->name);
 	else if (finding.gate == GATE_UNSURE)
 		log_warning("'%s': %s is too noisy to be sure of the limit of %g%%; raise -r", text,

@@ -53,15 +53,18 @@ static void add_event(struct series *series, const struct tally *tally, double s
 	series->partial |= !tally->counted || tally->unseen;
 }
 
-static void keep_figures(struct comparison *comparison, size_t command)
+static void keep_figures(struct comparison *comparison, size_t command, size_t pass)
 {
 	const struct meter *meter = &comparison->meter;
+	const size_t *pass_of = comparison->passes.pass_of;
 	struct tally *tallies = must_calloc(meter->events.count, sizeof(*tallies));
 
 	meter_tally(meter, (struct place_filter){ 0 }, tallies);
 	vec_for_each(quantity, &comparison->quantities) {
 		struct series *series = &quantity->series[command];
 
+		if (pass != (quantity->kind == QUANTITY_EVENT ? pass_of[quantity->event] : 0))
+			continue;
 		if (quantity->kind == QUANTITY_TIME)
 			vec_push(&series->values, (double)meter->elapsed_ns / NS_PER_SECOND);
 		else if (quantity->kind == QUANTITY_MEMORY)
@@ -93,21 +96,41 @@ static int run_command(struct comparison *comparison, size_t command, char **arg
 	return err;
 }
 
-static int run_round(struct comparison *comparison, char ***arguments, bool timed)
+static int take_turn(struct comparison *comparison, size_t command, char **arguments, bool timed)
 {
-	for (size_t command = 0; command < comparison->command_count; command++) {
-		int err = run_command(comparison, command, arguments[command]);
+	for (size_t pass = 0; pass < comparison->passes.count; pass++) {
+		int err;
 
+		passes_choose(&comparison->passes, &comparison->meter, pass);
+		err = run_command(comparison, command, arguments);
 		if (err || comparison->meter.workload.interrupted)
 			return err ?: -EINTR;
 		if (timed)
-			keep_figures(comparison, command);
-		comparison->runs++;
-		if (comparison->show_progress)
-			comparison->show_progress(comparison);
+			keep_figures(comparison, command, pass);
 	}
-	comparison->rounds += timed;
+	comparison->runs++;
+	if (comparison->show_progress)
+		comparison->show_progress(comparison);
 	return 0;
+}
+
+/* In a fixed order, the kernel's periodic work could fall on one command again and again. */
+static int run_round(struct comparison *comparison, char ***arguments, bool timed)
+{
+	size_t *order = must_calloc(comparison->command_count, sizeof(*order));
+	int err = 0;
+
+	for (size_t i = 0; i < comparison->command_count; i++) {
+		size_t place = timed ? lrand48() % (i + 1) : i;
+
+		order[i] = order[place];
+		order[place] = i;
+	}
+	for (size_t i = 0; !err && i < comparison->command_count; i++)
+		err = take_turn(comparison, order[i], arguments[order[i]], timed);
+	comparison->rounds += timed && !err;
+	free(order);
+	return err;
 }
 
 /* Their number is settled first. To stop when the figures look good would make intervals lie. */
@@ -158,7 +181,8 @@ int comparison_run(struct comparison *comparison)
 	vec_for_each(quantity, &comparison->quantities)
 		quantity->series = must_calloc(comparison->command_count, sizeof(struct series));
 	meter->same_input = true;
-	err = meter_init(meter);
+	srand48(clock_now_ns());
+	err = meter_init(meter) ?: passes_plan(&comparison->passes, meter, true);
 	workload->output = open("/dev/null", O_WRONLY | O_CLOEXEC);
 	workload->errors = memfd_create("errors", MFD_CLOEXEC);
 	if (!err && (workload->output < 0 || workload->errors < 0)) {
@@ -189,6 +213,7 @@ void comparison_free(struct comparison *comparison)
 		free(quantity->series);
 	}
 	vec_free(&comparison->quantities);
+	passes_free(&comparison->passes, &comparison->meter);
 	meter_free(&comparison->meter);
 	event_list_free(&comparison->meter.events);
 	target_free(&comparison->meter.target);

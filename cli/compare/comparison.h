@@ -4,7 +4,7 @@
 #define PMUCTL_COMPARE_COMPARISON_H
 
 #include "compare/quantity.h"
-#include "stat/meter.h"
+#include "stat/passes.h"
 
 struct comparison {
 	/* The caller fills these, and the meter's events and target. */
@@ -15,12 +15,14 @@ struct comparison {
 	u64 warm_ups;
 	u64 wanted_rounds; /* 0: as many as the warm-up says are quick enough */
 	void (*show_progress)(
-		const struct comparison *comparison); /* after each run; may be NULL */
+		const struct comparison *comparison); /* after each turn; may be NULL */
 
 	struct meter meter;
+	struct passes
+		passes; /* a command's turn is one run for each, so that no count is an estimate */
 	bool uses_shell;
 	u64 rounds; /* timed and complete */
-	u64 runs;   /* so far, with the warm-up's */
+	u64 runs;   /* turns so far, with the warm-up's */
 	s64 started_ns;
 };
 

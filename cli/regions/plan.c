@@ -51,7 +51,7 @@ static struct group_key *find_keys(const struct counter_set *set)
 	size_t *pass_of = must_calloc(events->count, sizeof(*pass_of));
 	bool several = set->clocks.count;
 
-	passes_plan(events, pass_of);
+	passes_assign(events, pass_of);
 	for (size_t i = 0; i < set->counters.count; i++) {
 		const struct counter *counter = &set->counters.items[i];
 		const struct event *event = &events->items[counter->event];

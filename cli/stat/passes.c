@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "stat/passes.h"
 
+#include "base/log.h"
 #include "counter/probe.h"
 
 #define UNPLACED SIZE_MAX
@@ -29,7 +30,7 @@ static bool place(const struct event_list *events, size_t *pass_of, size_t leade
 	return fits;
 }
 
-size_t passes_plan(const struct event_list *events, size_t *pass_of)
+size_t passes_assign(const struct event_list *events, size_t *pass_of)
 {
 	size_t passes = 0;
 
@@ -45,4 +46,40 @@ size_t passes_plan(const struct event_list *events, size_t *pass_of)
 		passes += pass == passes;
 	}
 	return passes;
+}
+
+int passes_plan(struct passes *passes, struct meter *meter, bool split)
+{
+	struct counter_set *set = &meter->set;
+	int err;
+
+	passes->count = 1;
+	passes->pass_of = must_calloc(meter->events.count, sizeof(*passes->pass_of));
+	passes->left_out = must_calloc(meter->events.count, sizeof(*passes->left_out));
+	set->left_out = passes->left_out;
+	if (!split || !meter->events.count)
+		return 0;
+
+	/* Only opening the events tells which of them this machine has, and in what form. */
+	target_set_command(&meter->target, 0);
+	err = counter_set_open(set);
+	counter_set_close(set);
+	if (err)
+		log_error("%s", set->diagnosis);
+	else
+		passes->count = passes_assign(&set->events, passes->pass_of);
+	return err;
+}
+
+void passes_choose(struct passes *passes, const struct meter *meter, size_t pass)
+{
+	for (size_t i = 0; i < meter->events.count; i++)
+		passes->left_out[i] = passes->pass_of[i] != pass;
+}
+
+void passes_free(struct passes *passes, struct meter *meter)
+{
+	meter->set.left_out = NULL;
+	free(passes->left_out);
+	free(passes->pass_of);
 }

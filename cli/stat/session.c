@@ -7,11 +7,16 @@
 #include "base/log.h"
 #include "stat/passes.h"
 
+/* Passes that differ by less may only have met colder caches. */
+#define UNLIKE_FACTOR 2
+#define UNLIKE_NS     (10 * NS_PER_MS)
+
 struct progress {
-	size_t *pass_of; /* for each event */
-	bool *left_out;
+	struct passes passes;
 	u64 runs, odd_runs;
 	int first_status, first_failure;
+	s64 first_cpu_ns; /* of the current repeat's first pass */
+	bool told_of_unlike_passes;
 };
 
 static void add_counts(struct stat_session *session)
@@ -65,6 +70,23 @@ static int refuse_pass(const struct stat_session *session, size_t pass, int firs
 	return -ECANCELED;
 }
 
+static void check_work_is_alike(const struct meter *meter, struct progress *progress, size_t pass)
+{
+	s64 now = meter->user_ns + meter->system_ns, first;
+
+	if (!pass)
+		progress->first_cpu_ns = now;
+	first = progress->first_cpu_ns;
+	if (progress->told_of_unlike_passes || llabs(now - first) < UNLIKE_NS ||
+	    MAX(now, first) < UNLIKE_FACTOR * MIN(now, first))
+		return;
+	progress->told_of_unlike_passes = true;
+	log_warning(
+		"pass %zu took %lld ms of CPU and the first %lld, so their counts do not belong together\n"
+		"the command must do the same work each time: --pre can restore what it changes",
+		pass + 1, now / NS_PER_MS, first / NS_PER_MS);
+}
+
 /* Only runs that are alike may be averaged, or shown side by side. */
 static int take_run(struct stat_session *session, struct progress *progress, size_t pass)
 {
@@ -81,6 +103,7 @@ static int take_run(struct stat_session *session, struct progress *progress, siz
 		kept = false;
 	}
 	if (kept && !meter->is_interval) {
+		check_work_is_alike(meter, progress, pass);
 		add_counts(session);
 		/* Software events, the clocks among them, are counted in the first pass. */
 		if (!pass) {
@@ -100,8 +123,7 @@ static int run_pass(struct stat_session *session, struct progress *progress, siz
 		err = session->before_run(session->context);
 	if (err || workload->interrupted)
 		return err;
-	for (size_t i = 0; i < session->meter.events.count; i++)
-		progress->left_out[i] = progress->pass_of[i] != pass;
+	passes_choose(&progress->passes, &session->meter, pass);
 	if (session->syncs)
 		sync();
 	err = meter_run(&session->meter);
@@ -112,40 +134,18 @@ static int run_pass(struct stat_session *session, struct progress *progress, siz
 	return workload_run_hook(workload, "--post", session->after) ?: err;
 }
 
-/* Only opening the events tells which of them this machine has, and in what form. */
-static int plan_passes(struct stat_session *session, size_t *pass_of)
-{
-	struct counter_set *set = &session->meter.set;
-	int err;
-
-	target_set_command(&session->meter.target, 0);
-	err = counter_set_open(set);
-	counter_set_close(set);
-	if (err)
-		log_error("%s", set->diagnosis);
-	else
-		session->passes = passes_plan(&set->events, pass_of);
-	return err;
-}
-
 int stat_session_run(struct stat_session *session)
 {
 	struct meter *meter = &session->meter;
 	struct workload *workload = &meter->workload;
-	struct progress progress = {
-		.pass_of = must_calloc(meter->events.count, sizeof(size_t)),
-		.left_out = must_calloc(meter->events.count, sizeof(bool)),
-	};
+	struct progress progress = { 0 };
 	int err;
 
 	meter->same_input = session->repeats != 1 || session->in_passes;
 	meter->take_interval = take_interval;
 	meter->context = session;
-	session->passes = 1;
-	err = meter_init(meter);
-	meter->set.left_out = progress.left_out;
-	if (!err && session->in_passes && meter->events.count)
-		err = plan_passes(session, progress.pass_of);
+	err = meter_init(meter) ?: passes_plan(&progress.passes, meter, session->in_passes);
+	session->passes = progress.passes.count;
 	while (!err && !workload->interrupted && !meter->control.stopped &&
 	       (!session->repeats || progress.runs < session->repeats * session->passes))
 		err = run_pass(session, &progress, progress.runs % session->passes);
@@ -155,9 +155,7 @@ int stat_session_run(struct stat_session *session)
 			"%llu of %llu runs ended with another status than the first, and are left out",
 			progress.odd_runs, progress.runs);
 	workload->status = progress.first_failure;
-	meter->set.left_out = NULL;
-	free(progress.left_out);
-	free(progress.pass_of);
+	passes_free(&progress.passes, meter);
 	return err;
 }
 

@@ -95,8 +95,11 @@ void compare_print_text(const struct comparison *comparison)
 	out.width = SIZE_MAX;
 	vec_for_each(quantity, &comparison->quantities)
 		name_width = MAX(name_width, terminal_width(quantity->name));
-	printf("%llu runs of each command, in turns%s\n", comparison->rounds,
+	printf("%llu runs of each command, in turns%s", comparison->rounds,
 	       comparison->uses_shell ? ", through /bin/sh" : "");
+	if (comparison->passes.count > 1)
+		printf(", for each of %zu sets of events", comparison->passes.count);
+	putchar('\n');
 	for (size_t command = 0; command < comparison->command_count; command++) {
 		putchar('\n');
 		terminal_colour(&out, COLOUR_BOLD);

@@ -6,6 +6,7 @@ import math
 import os
 import pty
 import random
+import re
 import signal
 import subprocess
 from pathlib import Path
@@ -112,10 +113,11 @@ def test_the_table(pmuctl, touch):
     assert "not supported" not in text
 
 
-def test_commands_take_turns_after_a_warm_up(pmuctl, tmp_path):
-    output = pmuctl("compare", "--json", "-r3", "--pre", "printf . >>log", "printf a >>log",
+def test_commands_take_turns_in_random_order_after_a_warm_up(pmuctl, tmp_path):
+    output = pmuctl("compare", "--json", "-r40", "--pre", "printf . >>log", "printf a >>log",
                     "printf b >>log; echo noise")
-    assert (tmp_path / "log").read_text() == ".a.b" * 4
+    rounds = re.findall("....", (tmp_path / "log").read_text())
+    assert len(rounds) == 41 and set(rounds) == {".a.b", ".b.a"}
     assert json.loads(output.stdout)["shell"]
 
 
@@ -170,6 +172,7 @@ def test_a_command_that_fails_is_an_error(pmuctl, command, message):
 
 @pytest.mark.parametrize("arguments, message", [
     (["true"], "two commands"), (["true", " "], "command 2 is empty"),
+    (["sleep", "1", "sleep", "2"], "quote each"),
     (["--fail-above", "5", "true", "true"], "EVENT=PERCENT"),
     (["--fail-above", "time=fast", "true", "true"], "EVENT=PERCENT"),
     (["--fail-above", "cycels=5", "true", "true"], "cycles"), (["-r1", "true", "true"], "-r")])

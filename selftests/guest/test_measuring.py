@@ -29,6 +29,8 @@ section passes-input
 echo 5000000 | pmuctl stat --passes -x, -e {NINE} xargs ./counted_loop
 section passes-differ
 pmuctl stat --passes -x, -e {NINE} mkdir once || echo failed
+section passes-unlike
+pmuctl stat --passes -x, -e {NINE} sh -c 'test -e warm || ./counted_loop 50000000; : >warm'
 section weak
 pmuctl stat -x, -e '{{{NINE}}}:W' ./counted_loop 50000000
 section oversized
@@ -135,6 +137,11 @@ def test_pass_that_ends_differently_is_an_error_and_has_no_counts(session):
     result = session.section("passes-differ")
     assert result.stdout == "failed\n" and "exited with 1, but in its first run" in result.stderr
     assert result.stderr.splitlines()[-1].startswith("<not counted>")
+
+
+def test_passes_that_did_unlike_work_get_a_warning(session):
+    assert "counts do not belong together" in session.section("passes-unlike").stderr
+    assert "warning" not in session.section("passes").stderr
 
 
 def test_oversized_group_is_refused_with_the_cure(session):

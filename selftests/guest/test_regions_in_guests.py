@@ -29,6 +29,9 @@ SCRIPT = f"""{COUNTS}
 section compare
 pmuctl compare --json -r3 -e instructions:u --fail-above instructions:u=5 \\
     './counted_loop 1000000' './counted_loop 1100000' || echo $? >&2
+section compare-many
+pmuctl compare --json -r3 -e {",".join(["instructions:u"] * 8)} \\
+    './counted_loop 100000' './counted_loop 110000'
 """
 # System call 63 is read(2).
 RDPMC = f"""
@@ -89,6 +92,14 @@ def test_compare_gates_on_instructions(sessions, target):
     result = json.loads(output.stdout)["commands"][1]["results"][2]
     assert 9.8 < result["low"] <= result["high"] <= 10 and result["gate"] == "exceeded"
     assert output.stderr.endswith("\n1\n")
+
+
+@pytest.mark.parametrize("target", ["arm64", "godson2e"])
+def test_compare_counts_more_events_than_fit_without_estimating(sessions, target):
+    output = sessions[target].section("compare-many")
+    results = json.loads(output.stdout)["commands"][1]["results"][2:]
+    assert [result["counted_percent"] for result in results] == [100] * 8
+    assert [result["change"] for result in results] == pytest.approx([9.8] * 8, abs=0.3)
 
 
 def test_clusters_add_up_and_are_not_scaled_for_each_other(vm, cross_compile):
