@@ -167,7 +167,7 @@ static int charge_all(struct scale *scale, struct profile *profile, struct sites
 	}
 	if (!hit)
 		log_warning(
-			"no sample of %s is in a function with a site; sample the same source code, built with -g",
+			"no sample of %s is in a function with a site\neither those are cold, or it is not of the same source code built with -g",
 			profile->recording->path);
 	return 0;
 }

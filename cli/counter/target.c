@@ -255,3 +255,36 @@ bool target_is_alive(const struct target *target)
 			return true;
 	return false;
 }
+
+static bool has_process(const struct target *target, pid_t pid)
+{
+	vec_for_each(known, &target->processes)
+		if (*known == pid)
+			return true;
+	return false;
+}
+
+/* Servers fork their workers from the first thread. */
+static pid_t find_other_child(const struct target *target, pid_t parent)
+{
+	char *list = file_read_text("/proc/%d/task/%d/children", parent, parent), *at = list;
+	pid_t child = 0;
+
+	while (at && (child = (pid_t)strtol(at, &at, 10)))
+		if (child != getpid() && !has_process(target, child) && process_of(child, true))
+			break;
+	free(list);
+	return child;
+}
+
+char *target_explain_children(const struct target *target)
+{
+	if (!target->pids || target->no_inherit)
+		return NULL;
+	vec_for_each(pid, &target->processes)
+		if (find_other_child(target, *pid))
+			return must_format("the children that process %d already had are left out\n"
+					   "to add them: -p %d,$(pgrep -d, -P %d)",
+					   *pid, *pid, *pid);
+	return NULL;
+}

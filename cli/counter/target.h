@@ -54,6 +54,9 @@ void target_set_command(struct target *target, pid_t pid);
 /* Adds the threads that the processes of -p have started since. Returns whether there were any. */
 bool target_find_new_threads(struct target *target);
 
+/* Says which children of -p's processes are left out, for the caller to free; NULL if none is. */
+char *target_explain_children(const struct target *target);
+
 /* False once all the tasks that -p, -t or -u named have ended. */
 bool target_is_alive(const struct target *target);
 

@@ -3,10 +3,12 @@
 
 #include <errno.h>
 #include <fnmatch.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "base/log.h"
 #include "event/encode.h"
+#include "event/tracepoint.h"
 
 #if defined(__aarch64__)
 #define OWN_ARCH "arm64"
@@ -233,6 +235,29 @@ int resolve_pmu(struct event_list *list, const struct event *base, const char *p
 	return 0;
 }
 
+static bool is_metric(const char *name)
+{
+	const struct table_metric *metric;
+	const struct cpu_table *table;
+
+	for (size_t i = 0; (table = table_at(i)); i++)
+		for (size_t j = 0; (metric = table_metric_at(table, j)); j++)
+			if (words_have(table_text(metric->name), name))
+				return true;
+	return false;
+}
+
+static void offer_tracepoint(struct nearest *nearest)
+{
+	struct name_list names = { 0 };
+
+	tracepoint_list(&names, "*", nearest->typed);
+	if (names.count)
+		snprintf(nearest->hint, sizeof(nearest->hint), "; did you mean '%s'?",
+			 names.items[0]);
+	name_list_free(&names);
+}
+
 void resolve_log_unknown(struct event_list *list, const char *name, bool may_be_pmu)
 {
 	size_t index = 0;
@@ -241,12 +266,17 @@ void resolve_log_unknown(struct event_list *list, const char *name, bool may_be_
 	struct nearest nearest = { name };
 
 	if (!list->pmus.core_count)
-		advice = "this machine offers software events only: see 'pmuctl list' and "
+		advice = "this machine offers no hardware events: see 'pmuctl list' and "
 			 "'pmuctl doctor'";
 	if (table) {
 		log_error("this CPU has no event '%s': it belongs to %s%s\n%s", name,
 			  table_text(table->name),
 			  next_table_with(name, &index) ? " and others" : "", advice);
+		return;
+	}
+	if (is_metric(name)) {
+		log_error("'%s' is a metric and no event; 'pmuctl stat -M %s' computes it", name,
+			  name);
 		return;
 	}
 	nearest_offer_events(&nearest, NULL);
@@ -255,6 +285,7 @@ void resolve_log_unknown(struct event_list *list, const char *name, bool may_be_
 		if (may_be_pmu)
 			nearest_offer(&nearest, pmu->name);
 	}
+	offer_tracepoint(&nearest);
 	log_error("unknown %s '%s'%s\n%s", may_be_pmu ? "PMU or event" : "event", name,
 		  nearest.hint, advice);
 }

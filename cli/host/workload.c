@@ -100,6 +100,21 @@ wait_and_exec(const struct workload *workload, int gate, int outcome)
 	_exit(status_for(error));
 }
 
+static bool has_children(void)
+{
+	siginfo_t child;
+
+	return !waitid(P_ALL, 0, &child, WEXITED | WNOHANG | WNOWAIT);
+}
+
+/* Children from before would pass for the command's. */
+static void begin_adopting(struct workload *workload)
+{
+	workload->left_running = false;
+	workload->adopting =
+		workload->finds_leftovers && !has_children() && !prctl(PR_SET_CHILD_SUBREAPER, 1);
+}
+
 int workload_prepare(struct workload *workload)
 {
 	int gate[2], outcome[2], err = 0;
@@ -109,6 +124,7 @@ int workload_prepare(struct workload *workload)
 	if (pipe2(gate, O_CLOEXEC) || pipe2(outcome, O_CLOEXEC))
 		return fail("start the command");
 
+	begin_adopting(workload);
 	workload->pid = fork();
 	if (!workload->pid) {
 		close(gate[1]);
@@ -150,9 +166,11 @@ static int release(struct workload *workload)
 static int spawn(struct workload *workload)
 {
 	volatile int error = 0;
-	/* NOLINTBEGIN(*vfork*,*Vfork*) */
-	pid_t pid = vfork();
+	pid_t pid;
 
+	begin_adopting(workload);
+	/* NOLINTBEGIN(*vfork*,*Vfork*) */
+	pid = vfork();
 	if (!pid) {
 		set_up_child(workload);
 		error = exec_command(workload);
@@ -163,6 +181,19 @@ static int spawn(struct workload *workload)
 		return errno;
 	workload->pid = pid;
 	return error;
+}
+
+static void log_exec_failure(const char *name, int error)
+{
+	const char *hint = "";
+
+	if (error == ENOENT && !strchr(name, '/') && !access(name, X_OK))
+		hint = "\nfor the one in this folder, put ./ before its name";
+	else if (error == ENOENT && strpbrk(name, " |;&<>"))
+		hint = "\nleave out the quotes, or put sh -c before them";
+	else if (error == ENOENT && (!strcmp(name, "dwarf") || !strcmp(name, "fp")))
+		hint = "\n-g takes no mode; --call-graph does";
+	log_error("cannot run '%s': %s%s", name, strerror(error), hint);
 }
 
 int workload_start(struct workload *workload)
@@ -182,10 +213,31 @@ int workload_start(struct workload *workload)
 		return -EAGAIN;
 	error = workload->gate < 0 ? spawn(workload) : release(workload);
 	if (error) {
-		log_error("cannot run '%s': %s", workload->argv[0], strerror(error));
+		log_exec_failure(workload->argv[0], error);
 		workload_wait(workload);
 	}
 	return -error;
+}
+
+static void reap_children(struct workload *workload)
+{
+	struct rusage usage;
+	bool ended = false;
+	int status;
+	pid_t pid;
+
+	while ((pid = wait4(-1, &status, WNOHANG, &usage)) > 0) {
+		if (pid != workload->pid)
+			continue;
+		workload->pid = 0;
+		workload->status = status;
+		workload->usage = usage;
+		ended = true;
+	}
+	if (!ended || !workload->adopting)
+		return;
+	workload->left_running = !pid && !workload->interrupted && !workload->terminated;
+	prctl(PR_SET_CHILD_SUBREAPER, 0);
 }
 
 static void take_signal(struct workload *workload, const struct signalfd_siginfo *info)
@@ -194,9 +246,7 @@ static void take_signal(struct workload *workload, const struct signalfd_siginfo
 	bool typed = info->ssi_code == SI_KERNEL && number != SIGHUP;
 
 	if (number == SIGCHLD) {
-		if (workload->pid &&
-		    wait4(workload->pid, &workload->status, WNOHANG, &workload->usage) > 0)
-			workload->pid = 0;
+		reap_children(workload);
 		return;
 	}
 	if (!workload->pid || (number != SIGUSR1 && number != SIGUSR2))

@@ -9,18 +9,25 @@
 
 #include "base/clock.h"
 
+#define WORKLOAD_LEFT_RUNNING                                                                                  \
+	"the command ended while processes that it had started still ran; the rest of their work is missing\n" \
+	"have it wait for them, or measure them with -p or -a"
+
 struct workload {
 	char **argv;		   /* NULL if there is no command */
 	char **environment;	   /* "NAME=value" strings to add, then NULL; or NULL */
 	bool output_to_stderr;	   /* our standard output carries a recording */
 	int input, output, errors; /* descriptors for its standard streams; 0 leaves it ours */
+	bool finds_leftovers;	   /* sets left_running, by adopting the command's orphans */
 	rlim_t more_files;	   /* to add to its limit on descriptors */
 
-	pid_t pid;	 /* 0 unless the command is prepared or running */
-	int status;	 /* of its last run, as wait() gives it */
-	int interrupted; /* by this signal, which has asked us to end; or 0 */
+	pid_t pid;	   /* 0 unless the command is prepared or running */
+	int status;	   /* of its last run, as wait() gives it */
+	int interrupted;   /* by this signal, which has asked us to end; or 0 */
+	bool left_running; /* some process that it started has outlived it */
 	struct rusage usage;
 
+	bool adopting;
 	bool terminated; /* by us, and has not ended yet */
 	int gate, outcome, signals;
 	sigset_t original_mask;

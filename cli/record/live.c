@@ -86,6 +86,7 @@ static void open_recording(struct live *live)
 	live->kernel =
 		(struct kernel_code){ .binaries = &live->binaries, .out = &live->synthesized };
 	live->shortfall = (struct shortfall){ .set = &live->sampling.set,
+					      .workload = &live->workload,
 					      .recording = recording,
 					      .out = &live->synthesized };
 	if (samples_kernel)
@@ -95,8 +96,11 @@ static void open_recording(struct live *live)
 int live_open(struct live *live)
 {
 	struct sampling *sampling = &live->sampling;
-	int err = workload_init(&live->workload) ?: workload_prepare(&live->workload);
+	int err;
 
+	live->workload.finds_leftovers =
+		sampling->target.kind == TARGET_COMMAND && !sampling->target.no_inherit;
+	err = workload_init(&live->workload) ?: workload_prepare(&live->workload);
 	target_set_command(&sampling->target, live->workload.pid);
 	err = err ?: sampling_open(sampling);
 	if (err)

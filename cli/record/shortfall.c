@@ -45,7 +45,10 @@ static void add_driver(struct shortfall *shortfall, const struct pmu *pmu)
 void shortfall_begin(struct shortfall *shortfall)
 {
 	const struct target *target = shortfall->set->request.target;
+	char *children = target_explain_children(target);
 
+	if (children)
+		add_gap(shortfall, children);
 	vec_for_each(event, &shortfall->set->events) {
 		if (event->pmu)
 			add_driver(shortfall, event->pmu);
@@ -156,6 +159,8 @@ void shortfall_update(struct shortfall *shortfall, const struct batch *batch, bo
 {
 	update_coverage(shortfall, at_end);
 	update_losses(shortfall, batch, at_end);
+	if (at_end && shortfall->workload->left_running)
+		add_gap(shortfall, must_strdup(WORKLOAD_LEFT_RUNNING));
 	if (batch->stacks_dropped)
 		add_gap(shortfall,
 			must_strdup(

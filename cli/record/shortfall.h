@@ -4,6 +4,7 @@
 #define PMUCTL_RECORD_SHORTFALL_H
 
 #include "counter/counter_set.h"
+#include "host/workload.h"
 #include "record/backlog.h"
 #include "record/synthesize.h"
 
@@ -24,6 +25,7 @@ struct fresh_exec {
 
 struct shortfall {
 	const struct counter_set *set;
+	const struct workload *workload;
 	const struct recording *recording;
 	struct synthesized *out;
 	VEC(struct driver_state) drivers;

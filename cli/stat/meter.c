@@ -13,6 +13,8 @@ int meter_init(struct meter *meter)
 	int err = control_open(&meter->control, &meter->target);
 
 	counter_set_init(&meter->set, &(struct request){ &meter->events, &meter->target });
+	meter->workload.finds_leftovers =
+		meter->target.kind == TARGET_COMMAND && !meter->target.no_inherit;
 	if (meter->same_input)
 		replay_init(&meter->replay);
 	return err ?: workload_init(&meter->workload);
@@ -133,6 +135,8 @@ static void interpret_readings(struct meter *meter, s64 elapsed_ns, bool is_inte
 	meter->user_ns = meter->system_ns = -1;
 	meter->hidden_ns = 0;
 	warn_of_gaps(meter);
+	if (meter->workload.left_running)
+		warn_once(meter, "", must_strdup(WORKLOAD_LEFT_RUNNING));
 	if (!counts_whole_command(meter))
 		return;
 	if (!is_interval) {
@@ -238,8 +242,12 @@ static bool needs_waiting_process(const struct meter *meter)
 
 void meter_explain_events(struct meter *meter, const struct counter_set *set)
 {
+	char *children = meter->terse ? NULL : target_explain_children(&meter->target);
+
 	if (!meter->terse)
 		counter_set_note_restriction(set);
+	if (children)
+		warn_once(meter, "", children);
 	vec_for_each(event, &set->events)
 		if (event->lacking && !event->unasked)
 			warn_once(meter, "", must_strdup(event->lacking));

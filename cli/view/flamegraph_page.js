@@ -306,8 +306,12 @@ function drawHead() {
 	$("#machines").textContent = profile.recordings.map(({ header }) => header &&
 		[header.hostname, header.cpu_model, header.arch, header.kernel_release,
 		 header.command?.join(" ")].filter(Boolean).join(" \u00b7 ")).filter(Boolean).join("\n");
-	for (const { fact, advice } of profile.caveats)
-		add(add($("#caveats"), "li", fact), "span", advice ?? "");
+	for (const { fact, advice, warns } of profile.caveats) {
+		const item = add($("#caveats"), "li", fact);
+
+		item.classList.toggle("note", !warns);
+		add(item, "span", advice ?? "");
+	}
 	if (profile.percentLimit)
 		add($("#caveats"), "li", `functions and frames below ${profile.percentLimit}% are left out`);
 }

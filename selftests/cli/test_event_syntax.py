@@ -94,6 +94,7 @@ def test_tracepoints(machine):
         ("9p:9p_client_req", TRACEPOINT, 7, 3), ("sched:sched_switch", TRACEPOINT, 300, 0)]
     assert len(machine.events("*:*", "name")) == 3
     assert "did you mean 'sched:sched_switch'" in machine.refusal("sched:sched_swtich")
+    assert "did you mean 'sched:sched_switch'" in machine.refusal("sched_switch")
 
 
 def test_oprofile_form(machine):
@@ -125,6 +126,7 @@ def test_names_of_bare_attributes(machine):
     ("CYCLES:1000:1", "umask"), ("", "missing"), ("cs,", "missing"), ("{}", "missing"),
     ("{cs", "closing '}'"), ("cs}", "opening '{'"), ("{cs,{cs}}", "cannot hold a group"),
     ("{cs}u", "colon"), ("cs:u{cs}", "comma"), ("mem:zz", "mem:ADDRESS"),
+    ("IPC", "stat -M IPC"),
     ("sched:sched_switch", "CONFIG_FTRACE=y"), ("\x1b[2J", "'?[2J'")])
 def test_refusals_name_the_cause(machine, text, message):
     assert message in machine.godson().refusal(text)

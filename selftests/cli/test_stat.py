@@ -378,6 +378,41 @@ def test_status_and_signals_pass_through(pmuctl, tmp_path, command):
 
 
 @pytest.mark.parametrize("command", ["stat", "record"])
+@pytest.mark.parametrize("words, hint", [
+    (["app"], "put ./ before"), (["ls | wc"], "sh -c"), (["dwarf", "true"], "--call-graph")])
+def test_a_command_that_is_not_found_gets_the_likely_cure(pmuctl, tmp_path, command, words, hint):
+    (tmp_path / "app").symlink_to("/bin/true")
+    assert hint in pmuctl(command, *words, status=127).stderr
+
+
+@pytest.mark.parametrize("command", ["stat", "record"])
+def test_work_that_outlives_the_command_is_said_to_be_missing(pmuctl, tmp_path, command):
+    os.mkfifo(tmp_path / "end")
+    try:
+        result = pmuctl(command, "sh", "-c", "cat end >/dev/null 2>&1 &")
+    finally:
+        (tmp_path / "end").write_text("")
+    assert "had started still ran" in result.stderr
+    if command == "record":
+        assert "had started still ran" in pmuctl("report").stdout
+    assert "still ran" not in pmuctl(command, "sh", "-c", "true & wait").stderr
+
+
+def test_a_server_that_a_hook_starts_is_not_the_commands(pmuctl, tmp_path):
+    os.mkfifo(tmp_path / "end")
+    result = pmuctl("stat", "--pre", "cat end >/dev/null 2>&1 &", "--post", ": >end", "true")
+    assert "still ran" not in result.stderr
+
+
+@pytest.mark.parametrize("command", ["stat", "record"])
+def test_workers_that_a_process_already_had_are_said_to_be_left_out(pmuctl, command):
+    with started("sh", "-c", "sh -c 'echo $$; exec cat'; :") as server:
+        worker = server.stdout.readline().strip()
+        assert f"pgrep -d, -P {server.pid}" in pmuctl(command, "-p", server.pid, "true").stderr
+        assert "left out" not in pmuctl(command, "-p", f"{server.pid},{worker}", "true").stderr
+
+
+@pytest.mark.parametrize("command", ["stat", "record"])
 def test_command_inherits_nothing_of_ours(pmuctl, command):
     def lower_soft_limit():
         resource.setrlimit(resource.RLIMIT_NOFILE,

@@ -13,3 +13,7 @@ def test_version(pmuctl, word):
 def test_unknown_command_is_named_as_plain_text(pmuctl):
     message = pmuctl("caf\u00e9\x1b[2J", status=2).stderr
     assert "'caf\u00e9?[2J' is not a command" in message
+
+
+def test_a_mistyped_command_gets_the_nearest(pmuctl):
+    assert "did you mean 'report'" in pmuctl("reprot", status=2).stderr
