@@ -63,8 +63,9 @@ $(BUILD)/cli/view/html.o: $(wildcard cli/view/flamegraph*)
 $(EVENT_TABLES): $(EVENT_SOURCES)
 	$(PYTHON) scripts/gen-events --cli $@
 
-# The fuzzer; selftests/fuzz/run gives the flags.
-$(BUILD)/recording: $(BUILD)/selftests/fuzz/recording.o $(filter-out %/cmd/main.o,$(OBJECTS))
+# The fuzzer's targets; selftests/fuzz/run gives the flags.
+FUZZ_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(wildcard selftests/fuzz/*.c))
+$(FUZZ_OBJECTS:.o=): %: %.o $(BUILD)/selftests/fuzz/harness.o $(filter-out %/cmd/main.o,$(OBJECTS))
 	$(CC) $(CFLAGS) -fsanitize=fuzzer -o $@ $^ $(CLI_LIBS)
 
--include $(OBJECTS:.o=.d) $(BUILD)/selftests/fuzz/recording.d
+-include $(OBJECTS:.o=.d) $(FUZZ_OBJECTS:.o=.d)

@@ -1,17 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* A libFuzzer target: its input is a recording, or a file that names generated code. */
+/* A libFuzzer target: its input is a recording. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 #include "cmd/commands.h"
+#include "harness.h"
 #include "perfdata/recording.h"
-#include "symbols/jit_formats.h"
 
 #define PIPE_CAPACITY 65536
-
-int LLVMFuzzerTestOneInput(const u8 *data, size_t size);
 
 static void put_on_standard_input(const u8 *data, size_t size, bool piped)
 {
@@ -23,8 +21,7 @@ static void put_on_standard_input(const u8 *data, size_t size, bool piped)
 	} else if (pipe(ends)) {
 		abort();
 	}
-	if (write(ends[1], data, size) != (ssize_t)size)
-		abort();
+	write_bytes(ends[1], (struct bytes){ data, size });
 	lseek(ends[0], 0, SEEK_SET);
 	dup2(ends[0], STDIN_FILENO);
 	close(ends[0]);
@@ -71,22 +68,6 @@ static void rewrite_samples(void)
 	recording_close(&recording);
 }
 
-static void read_generated_names(const u8 *data, size_t size)
-{
-	struct jit_reader map = { 0 }, dump = { .trusts_times = true };
-	char *text = memcpy(must_calloc(1, size + 1), data, size);
-
-	jit_read_dump(&dump, (const u8 *)text, size);
-	jit_read_map(&map, text, size, true);
-	for (u64 address = 0x1000; address < 0x1100; address += 0x10) {
-		timeline_find(&dump.timeline, address, address % 7);
-		timeline_find(&map.timeline, address, 0);
-	}
-	jit_reader_free(&dump);
-	jit_reader_free(&map);
-	free(text);
-}
-
 int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 {
 	/* A fault of libtraceevent's ends the process, so script leaves out the field "trace". */
@@ -106,10 +87,6 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 		{ NULL },
 	};
 
-	if (size && data[0] != 'P' && data[0] != '2') { /* "PERFILE2", in either byte order */
-		read_generated_names(data, size);
-		return 0;
-	}
 	view = &views[size % ARRAY_SIZE(views)];
 	put_on_standard_input(data, size,
 			      size % 3 == 0 && size <= PIPE_CAPACITY && view->run != cmd_diff);
