@@ -75,19 +75,30 @@ static bool add_region(struct table *sums, const struct mapped_area *area,
 	return costs;
 }
 
+/* Offsets can lead in a circle, and no figure in the area can be trusted to bound them. */
+static bool is_first_visit(struct table *visited, u64 offset)
+{
+	if (table_find(visited, &offset, sizeof(offset)))
+		return false;
+	table_add(visited, &offset, sizeof(offset), 0);
+	return true;
+}
+
 static bool add_regions(struct table *sums, const struct mapped_area *area)
 {
 	const struct pmu_region_area *head = (const void *)area->data;
-	u64 room = MIN(head->head.used, area->size) / PMU_CACHE_LINE;
+	struct table visited = { 0 };
+	u64 offset = head->newest;
 
-	for (u64 offset = head->newest; offset;) {
+	while (offset && is_first_visit(&visited, offset)) {
 		const struct pmu_region *region = region_at(area, offset);
 
-		if (!room-- || !region || !add_region(sums, area, region, offset))
-			return false;
+		if (!region || !add_region(sums, area, region, offset))
+			break;
 		offset = region->older;
 	}
-	return head->head.magic == (unsigned long)PMU_REGION_MAGIC;
+	table_free(&visited);
+	return !offset && head->head.magic == (unsigned long)PMU_REGION_MAGIC;
 }
 
 static void explain_failure(unsigned long cause)
