@@ -10,6 +10,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/elf_open.h"
 #include "base/log.h"
 #include "base/text.h"
 #include "perfdata/stream.h"
@@ -158,21 +159,35 @@ static int is_numbered_part(const struct dirent *entry)
 	       !number[strspn(number, "0123456789")];
 }
 
+/* A descriptor or a logged errno. Opening a named pipe would wait for a writer for ever. */
+static int open_in_folder(const struct recording *recording, const char *name)
+{
+	char *path = must_format("%s/%s", recording->path, name);
+	int fd = open_regular_file(path);
+
+	if (fd == -ENOEXEC)
+		log_error("%s is not a regular file; copy the folder or record it again", path);
+	else if (fd < 0)
+		log_error("cannot read %s: %s", path, strerror(-fd));
+	free(path);
+	return fd;
+}
+
 /* As 'perf record --threads' writes it: the header is in "data", samples in data.0, data.1... */
 static int add_folder(struct recording *recording, int folder)
 {
-	int fd = openat(folder, "data", O_RDONLY | O_CLOEXEC), err;
 	struct dirent **entries;
-	int count, last = -1;
+	int count, fd, err, last = -1;
 	bool is_part;
 
-	if (fd < 0 && errno == ENOENT) {
+	if (faccessat(folder, "data", F_OK, 0) && errno == ENOENT) {
 		log_error(
 			"%s is a directory, but not one from 'perf record --threads': it has no file 'data'",
 			recording->path);
 		return -EISDIR;
 	}
-	err = fd < 0 ? refuse(recording, "") : add_file(recording, fd, &is_part);
+	fd = open_in_folder(recording, "data");
+	err = fd < 0 ? fd : add_file(recording, fd, &is_part);
 	if (err)
 		return err;
 	count = scandir(recording->path, &entries, is_numbered_part, versionsort);
@@ -183,8 +198,8 @@ static int add_folder(struct recording *recording, int folder)
 
 		last = strtoul(name + strlen(PART_PREFIX), NULL, 10);
 		if (!err) {
-			fd = openat(folder, name, O_RDONLY | O_CLOEXEC);
-			err = fd < 0 ? refuse(recording, "") : add_part(recording, fd);
+			fd = open_in_folder(recording, name);
+			err = fd < 0 ? fd : add_part(recording, fd);
 		}
 		free(entries[i]);
 	}
