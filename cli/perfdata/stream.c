@@ -417,7 +417,8 @@ int stream_feed(struct reader *reader, const void *bytes, size_t size)
 	struct source *source = reader->sources.items[0];
 	int err = 0;
 
-	for (size_t done = 0, part; !err && done < size; done += part) {
+	/* Nothing takes bytes out of a broken source, so it would run out of room. */
+	for (size_t done = 0, part; !err && !source->broken && done < size; done += part) {
 		size_t room = stream_make_room(reader, &source->outer);
 
 		part = MIN(size - done, room);
