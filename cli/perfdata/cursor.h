@@ -21,13 +21,17 @@ static inline size_t cursor_left(const struct cursor *in)
 /* The next @size bytes, or NULL. */
 static inline const u8 *cursor_take(struct cursor *in, u64 size)
 {
+	const u8 *start = in->at;
+
 	if (size > cursor_left(in)) {
 		in->overrun = true;
 		in->at = in->end;
 		return NULL;
 	}
-	in->at += size;
-	return in->at - size;
+	/* An empty cursor may be NULL, to which C lets nothing be added. */
+	if (size)
+		in->at += size;
+	return start;
 }
 
 static inline const u8 *cursor_take_array(struct cursor *in, u64 count, u32 size)
