@@ -127,10 +127,14 @@ static bool is_essential(const GElf_Ehdr *file, const GElf_Shdr *section, const 
 	return section->sh_type != SHT_PROGBITS && section->sh_type != SHT_NOBITS;
 }
 
-static void copy_range(u8 *image, struct bytes file, u64 offset, u64 size)
+/* Returns how many of the bytes the file has. */
+static u64 copy_range(u8 *image, struct bytes file, u64 offset, u64 size)
 {
-	if (offset < file.size)
-		memcpy(image + offset, file.data + offset, MIN(size, file.size - offset));
+	if (offset >= file.size)
+		return 0;
+	size = MIN(size, file.size - offset);
+	memcpy(image + offset, file.data + offset, size);
+	return size;
 }
 
 void *elf_copy_essentials(Elf *elf, size_t *size)
@@ -140,6 +144,7 @@ void *elf_copy_essentials(Elf *elf, size_t *size)
 	struct bytes file;
 	size_t count = 0;
 	GElf_Shdr place;
+	u64 copied = 0;
 	u8 *image;
 
 	file.data = (const u8 *)elf_rawfile(elf, &file.size);
@@ -152,11 +157,14 @@ void *elf_copy_essentials(Elf *elf, size_t *size)
 	copy_range(image, file, 0, count ? header.e_ehsize : file.size);
 	copy_range(image, file, header.e_phoff, (u64)header.e_phnum * header.e_phentsize);
 	copy_range(image, file, header.e_shoff, (u64)count * header.e_shentsize);
-	while ((section = elf_nextscn(elf, section))) {
+	while (copied <= file.size && (section = elf_nextscn(elf, section))) {
 		const char *name = elf_section_name(elf, section, &place);
 
 		if (name[0] && is_essential(&header, &place, name))
-			copy_range(image, file, place.sh_offset, place.sh_size);
+			copied += copy_range(image, file, place.sh_offset, place.sh_size);
 	}
+	/* Its sections overlap, and each of thousands more might be the whole file again. */
+	if (copied > file.size)
+		copy_range(image, file, 0, file.size);
 	return image;
 }

@@ -13,6 +13,9 @@
 #define ENCODING_BASE	0x70
 #define HEADER_PAIR	(2 * sizeof(u32))
 
+/* Real ones have a few dozen bytes. Each is read again for every function that shares it. */
+#define CIE_SIZE_MAX 1024
+
 struct fde_place {
 	u64 start, offset;
 };
@@ -107,7 +110,8 @@ static bool read_fde(const struct fde_table *table, const struct entry *entry, s
 	u8 version, encoding;
 	struct entry cie;
 
-	if (entry->is_cie || !read_entry(table, entry->cie_offset, &cie) || !cie.is_cie)
+	if (entry->is_cie || !read_entry(table, entry->cie_offset, &cie) || !cie.is_cie ||
+	    cursor_left(&cie.body) > CIE_SIZE_MAX)
 		return false;
 	*fde = (struct fde){ 0 };
 	version = cursor_u8(&cie.body);
