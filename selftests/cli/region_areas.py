@@ -3,7 +3,7 @@
 import struct
 
 MAGIC = 0x01c4e7d1756d7052
-SLOT = 256  # the head has the first, each region one, and the costs the last
+SLOT = 1280  # the head has the first, each region one, and the costs the last
 
 
 def region(name, older, words=6, count=5):
