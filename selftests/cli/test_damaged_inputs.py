@@ -68,8 +68,9 @@ def names_by_debug_frame(pmuctl, folder, table):
     return names(pmuctl("report", "--json", preexec_fn=limit_cpu_time))
 
 
-@pytest.mark.parametrize("fields", [b"S" * 10**6 + b"\0\1\1\1", b"\0" + b"\x80" * 10**6 + b"\1\1\1"],
-                         ids=["augmentation", "number"])
+@pytest.mark.parametrize("fields", [
+    pytest.param(b"S" * 10**6 + b"\0\1\1\1", id="augmentation"),
+    pytest.param(b"\0" + b"\x80" * 10**6 + b"\1\1\1", id="number")])
 def test_a_huge_cie_that_many_functions_share(pmuctl, tmp_path, fields):
     cie = struct.pack("<IIB", 5 + len(fields), 0xffffffff, 1) + fields
     fde = struct.pack("<IIQQ", 20, 0, 1, 1)

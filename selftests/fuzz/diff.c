@@ -6,7 +6,7 @@
 int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 {
 	static char *const views[] = { "--no-pager", "--children", "--json", "--folded", "--html" };
-	char *words[] = { "diff", views[size % ARRAY_SIZE(views)], "old", "new", NULL };
+	char *words[5] = { "diff", views[size % ARRAY_SIZE(views)], "old", "new", NULL };
 	struct bytes input = { data, size };
 
 	write_file("old", take_part(&input));

@@ -10,7 +10,7 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 {
 	static const char *const paths[] = { "folder/data", "folder/data.0", "folder/data.1",
 					     "folder/data.2", "folder/data.10" };
-	char *words[] = { "report", "-ifolder", "--header", "-gcaller", NULL };
+	char *words[5] = { "report", "-ifolder", "--header", "-gcaller", NULL };
 	struct bytes input = { data, size };
 
 	mkdir("folder", 0700);
