@@ -32,6 +32,15 @@ int pick(int n, char *text) {
 }
 double scale(double x) { return x * import(0) + x; }
 """
+# What compilers seldom write, as bytes: each goes before some instructions of one function.
+RARE_RULES = [
+    "0x0f, 11, 0x77, 8, 0x80, 0, 0x3f, 0x1a, 0x3b, 0x2a, 0x33, 0x24, 0x22",  # a stub's CFA
+    "0x10, 6, 3, 0x76, 16, 0x06",  # saved at a computed place
+    "0x16, 3, 17, 0x08, 1, 0x09, 2, 0x1e, 0x0a, 3, 0, 0x1c, 0x0d, 4, 0, 0, 0, 0x13, 0x23, 5",
+    "0x16, 12, 9, 0x92, 7, 0, 0x10, 1, 0x22, 0x11, 0x7f, 0x22",  # computed, as is the one above
+    "0x0a, 0x12, 7, 0x7e, 0x13, 0x7d, 0x2e, 8",  # remembered, and signed forms
+    "0x05, 3, 2, 0x11, 12, 2, 0x14, 13, 1, 0x15, 14, 1, 0x09, 15, 3",
+    "0x0b, 0x06, 3, 0x07, 12, 0x08, 13"]
 NO_TABLES = "-fno-asynchronous-unwind-tables -fno-unwind-tables"
 BUILDS = [
     (X86, "x86_64-linux-gnu", ""), (X86, "i386-linux-gnu", ""),
@@ -44,8 +53,13 @@ BUILDS = [
     (MIPS, "mips64el-linux-gnuabi64", NO_TABLES), (MIPS, "mips-linux-gnu", f"{NO_TABLES} -s")]
 
 
-def build(folder, triple, flags):
-    (folder / "a.c").write_text(SOURCE)
+def with_rare_rules():
+    return "void rare(void) {" + "".join(
+        f'asm(".cfi_escape {rule}; .fill 16, 1, 0x90");' for rule in RARE_RULES) + "}"
+
+
+def build(folder, triple, flags, source=SOURCE):
+    (folder / "a.c").write_text(source)
     run("clang", f"--target={triple}", "-O2", "-fPIC", "-shared", "-nostdlib", "-fuse-ld=lld",
         "-Wl,--build-id,-z,max-page-size=4096", *flags.split(), "a.c", cwd=folder)
     return folder / "a.out"
@@ -88,3 +102,4 @@ def binary():
         for arch, triple, flags in BUILDS:
             yield from in_each_role(build(Path(name), triple, flags), arch)
         yield from packed(Path(name))
+        yield from in_each_role(build(Path(name), "x86_64-linux-gnu", "-s", with_rare_rules()), X86)
