@@ -23,6 +23,9 @@ struct symbol *symbol_set_add(struct symbol_set *set, struct arena *arena, struc
 	size_t after = vec_count_leading(old, all, (*old)->start < symbol.end);
 	struct symbol *copy = first < after ? all->items[first] : NULL;
 
+	/* It would come after itself in the order. */
+	if (symbol.start >= symbol.end)
+		return NULL;
 	if (copy && copy->start == symbol.start && copy->linker_name == symbol.linker_name)
 		return copy;
 	copy = arena_take(arena, sizeof(*copy));

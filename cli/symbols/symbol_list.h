@@ -18,7 +18,10 @@ struct symbol_set {
 
 struct symbol *symbol_list_find(const struct symbol_list *list, u64 position);
 
-/* Puts a copy of @symbol, made in @arena, in place of other functions that it overlaps. */
+/*
+ * Puts a copy of @symbol, made in @arena, in place of other functions that it overlaps. Returns the
+ * copy, or NULL if @symbol has no extent.
+ */
 struct symbol *symbol_set_add(struct symbol_set *set, struct arena *arena, struct symbol symbol);
 struct symbol *symbol_set_find(const struct symbol_set *set, u64 position);
 

@@ -2,6 +2,7 @@
 """Damage that would make a parser crash, or work without end. selftests/fuzz looks for more."""
 import json
 import os
+import re
 import resource
 import struct
 
@@ -95,3 +96,14 @@ def test_a_program_whose_many_sections_overlap(pmuctl, tmp_path):
     program.unlink()
     rows = json.loads(pmuctl("report", "--json").stdout)["events"][0]["rows"]
     assert ("app", "_start") in [(row["dso"], row["symbol"]) for row in rows]
+
+
+def test_a_function_whose_size_has_only_high_bits(pmuctl, tmp_path):
+    """The recorder keeps 32 bits of it, and so a function with no extent."""
+    program = build(tmp_path / "app", "-DSTEPS=30000000")
+    address, size = (int(field, 16) for field in re.search(
+        r"(\w+) (\w+) t leaf\n", run("nm", "-S", program)).groups())
+    program.write_bytes(program.read_bytes().replace(struct.pack("<QQ", address, size),
+                                                     struct.pack("<QQ", address, 2**32)))
+    pmuctl("record", "-e", "cpu-clock:u", program, 1)
+    assert "app" in pmuctl("report", "--sort", "dso").stdout
