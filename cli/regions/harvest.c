@@ -67,6 +67,7 @@ static bool add_region(struct table *sums, const struct mapped_area *area,
 	sum->first_offset = MIN(sum->first_offset, offset);
 	sum->calls += region->calls + region->inner_calls;
 	sum->unended += region->unended + region->depth;
+	sum->lost_calls += region->lost_calls + region->pending_calls;
 	sum->unmatched_ends += region->unmatched_ends;
 	for (size_t i = 0; i < area->word_count; i++)
 		sum->words[i] += region->words[i];

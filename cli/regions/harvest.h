@@ -9,7 +9,7 @@
 #include "regions/plan.h"
 
 struct region_sum {
-	u64 calls, unended, unmatched_ends;
+	u64 calls, unended, lost_calls, unmatched_ends;
 	u64 first_offset; /* in the area: it tells which region was met first */
 	double *own_cost; /* what region.h's calls have added, for each word of a reading */
 	u64 *words;

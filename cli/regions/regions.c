@@ -63,6 +63,7 @@ static void add_sum(struct regions *regions, const struct region_sum *sum)
 		averages_init(&region->averages, events, &regions->session->meter.places);
 	mean_add(&region->calls, (double)sum->calls);
 	region->unended += sum->unended;
+	region->lost_calls += sum->lost_calls;
 	region->unmatched_ends += sum->unmatched_ends;
 	harvest_tally(&regions->plan, sum, tallies);
 	explain_gap(regions, name, tallies);
@@ -108,6 +109,10 @@ static void warn_of_unpaired_calls(const struct regions *regions)
 			log_warning(
 				"region '%s' has %llu call(s) that never ended, whose events are not counted",
 				name, region->unended);
+		if (region->lost_calls)
+			log_warning(
+				"nor are %llu later call(s) of '%s', which seemed to lie inside those\nend the region on every way out, such as an early return",
+				region->lost_calls, name);
 	}
 }
 

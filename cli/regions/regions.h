@@ -9,7 +9,7 @@
 struct region {
 	struct averages averages;
 	struct mean calls;
-	u64 unended, unmatched_ends; /* over all runs */
+	u64 unended, lost_calls, unmatched_ends; /* over all runs */
 };
 
 struct regions {

@@ -14,6 +14,8 @@ static void print_heading(FILE *out, const struct region *region)
 		fprintf(out, " (%llu runs)", region->calls.samples);
 	if (region->unended)
 		fprintf(out, ", and %'llu that never ended", region->unended);
+	if (region->lost_calls)
+		fprintf(out, " with %'llu more inside", region->lost_calls);
 	if (region->unmatched_ends)
 		fprintf(out, ", and %'llu unmatched", region->unmatched_ends);
 	fputs(":\n\n", out);

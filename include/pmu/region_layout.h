@@ -5,7 +5,7 @@
 
 #include "area.h"
 
-#define PMU_REGION_MAGIC	0x01c4e7d1756d7052
+#define PMU_REGION_MAGIC	0x02c4e7d1756d7052
 #define PMU_REGION_VARIABLE	"PMU_REGION_AREA" /* "/proc/PID/fd/N" */
 #define PMU_REGION_NAME		"pmuctl-regions"
 #define PMU_REGION_FD		918 /* N, out of the way of programs and scripts */
@@ -61,6 +61,8 @@ struct pmu_region {
 	unsigned long name_length, hash;
 	unsigned long calls, inner_calls; /* the latter were recursive */
 	unsigned long depth, unended, unmatched_ends;
+	/* Recursive calls that have ended: in the call in progress, and in those that never did. */
+	unsigned long pending_calls, lost_calls;
 	struct pmu_region *same_bucket, *opened_before;
 	unsigned long words[];
 };

@@ -70,7 +70,7 @@ PMU_FAST void pmu_region_close(struct pmu_region_thread *thread, struct pmu_regi
 
 	if (__builtin_expect(region->depth != 1, 0)) {
 		/* A recursive call lies within the outermost, which counts its events. */
-		region->inner_calls += region->depth > 1;
+		region->pending_calls += region->depth > 1;
 		region->unmatched_ends += !region->depth;
 		region->depth -= region->depth > 1;
 		return;
@@ -85,6 +85,8 @@ PMU_FAST void pmu_region_close(struct pmu_region_thread *thread, struct pmu_regi
 	}
 	region->depth = 0;
 	region->calls++;
+	region->inner_calls += region->pending_calls;
+	region->pending_calls = 0;
 	while (*link != region)
 		link = &(*link)->opened_before;
 	*link = region->opened_before;

@@ -81,6 +81,8 @@ PMU_SLOW void pmu_region_abandon(struct pmu_region_thread *thread)
 	for (; thread->last_opened; thread->last_opened = thread->last_opened->opened_before) {
 		thread->last_opened->unended += thread->last_opened->depth;
 		thread->last_opened->depth = 0;
+		thread->last_opened->lost_calls += thread->last_opened->pending_calls;
+		thread->last_opened->pending_calls = 0;
 	}
 }
 

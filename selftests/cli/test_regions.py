@@ -112,6 +112,11 @@ def test_counts_outlive_a_crash(regions, program):
     assert "'doomed' has 1 call(s) that never ended" in regions.stderr
 
 
+def test_calls_behind_a_missed_end_do_not_pass_for_counted(regions, program):
+    assert regions(program, "early-return")["work"] == (1, 10)
+    assert "nor are 2 later call(s) of 'work'" in regions.stderr
+
+
 def test_an_unmatched_end_is_reported(regions, program):
     assert regions(program, "unmatched")["work"] == (1, 10)
     assert "'work' has 1 unmatched end" in regions.stderr

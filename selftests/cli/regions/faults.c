@@ -137,6 +137,12 @@ int main(int argc, char **argv)
 		pmu_region_end("work");
 		pmu_region_end("wrok");
 	}
+	if (!strcmp(test, "early-return")) {
+		work(NULL);
+		pmu_region_begin("work");
+		work(NULL);
+		work(NULL);
+	}
 	if (!strcmp(test, "crash")) {
 		work(NULL);
 		pmu_region_begin("doomed");
