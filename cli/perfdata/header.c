@@ -313,7 +313,7 @@ static void find_data(struct recording *recording, struct cursor file, struct cu
 	if (!size || has_feature(features, PERF_FEATURE_UNFINISHED))
 		recording_lacks_end(
 			recording,
-			"unfinished: its recorder was killed, or still runs; using what is there");
+			"unfinished: its recorder was killed, ran out of room, or still runs; using what is there");
 	else if (data->cut_short)
 		recording_lacks_end(
 			recording,

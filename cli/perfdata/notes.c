@@ -69,6 +69,11 @@ void note_unwinding(struct blob *out, u64 stack_bytes)
 	add_text(out, NOTE_UNWINDING, "stack_bytes=%llu\n", stack_bytes);
 }
 
+void note_failure(struct blob *out, const char *ending)
+{
+	add_note(out, NOTE_FAILURE, ending, strlen(ending));
+}
+
 void note_names(struct blob *out, const char *text)
 {
 	add_note(out, NOTE_NAMES, text, strlen(text));
@@ -153,6 +158,9 @@ void notes_take(struct notes *notes, u8 kind, struct bytes payload)
 		break;
 	case NOTE_UNWINDING:
 		notes->unwound_bytes = number_of(text, "stack_bytes");
+		break;
+	case NOTE_FAILURE:
+		notes->failure = table_intern_text(&notes->strings, text);
 		break;
 	default:
 		break;

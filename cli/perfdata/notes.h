@@ -28,6 +28,7 @@ enum note_kind {
 	NOTE_GAP = 5,
 	NOTE_NAMES = 7,
 	NOTE_UNWINDING = 9,
+	NOTE_FAILURE = 10,
 };
 
 struct note_record {
@@ -57,6 +58,7 @@ struct notes {
 	VEC(const char *) gaps; /* what the recording misses: the cause, then lines of cure */
 	/* If the recorder unwound the user stacks: how many bytes of each it saw. Otherwise 0. */
 	u64 unwound_bytes;
+	const char *failure;	 /* how the command ended, if it failed: "exited with 3" */
 	VEC(const char *) names; /* texts, which symbols/carried.c reads */
 
 	struct table coverage, strings;
@@ -80,6 +82,7 @@ void note_driver(struct blob *out, const char *pmu, const char *mode, const char
 void note_coverage(struct blob *out, u32 event, const struct coverage *coverage);
 void note_gap(struct blob *out, const char *text);
 void note_unwinding(struct blob *out, u64 stack_bytes);
+void note_failure(struct blob *out, const char *ending);
 void note_names(struct blob *out, const char *text);
 
 #endif

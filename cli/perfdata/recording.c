@@ -221,6 +221,10 @@ static int add_path(struct recording *recording, const char *path)
 	if (fd < 0 && errno == ENOENT && !strcmp(path, "perf.data"))
 		return refuse(recording,
 			      "\nmake a recording with 'pmuctl record', or name one with -i");
+	if (fd < 0 && errno == EACCES)
+		return refuse(
+			recording,
+			"\nif it was recorded under sudo, take it over with 'sudo chown $USER'");
 	if (fd < 0)
 		return refuse(recording, "");
 	if (!fstat(fd, &status) && S_ISDIR(status.st_mode)) {

@@ -32,6 +32,8 @@ static void list_file_faults(struct caveats *caveats, const struct recording *re
 		add_unwarned(caveats, must_strdup(recording->damage));
 	if (recording->truncation)
 		add_unwarned(caveats, must_strdup(recording->truncation));
+	if (recording->notes.failure)
+		add_unwarned(caveats, must_format("the command %s", recording->notes.failure));
 	if (recording->has_hardware_trace)
 		caveats_add(
 			caveats,

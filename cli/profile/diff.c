@@ -147,6 +147,11 @@ static void list_unlike_things(struct diff *diff)
 	if (differ(older->arch, newer->arch) || differ(older->cpu_model, newer->cpu_model))
 		caveats_add(&diff->caveats,
 			    must_strdup("the recordings are from different kinds of CPU"), NULL);
+	if (strcmp(older->notes.failure ?: "", newer->notes.failure ?: "") != 0)
+		caveats_add(&diff->caveats,
+			    must_format("the %s command failed, and may not have done all its work",
+					side_names[newer->notes.failure ? NEW : OLD]),
+			    NULL);
 	vec_for_each(event, &diff->events)
 		if (!have_one_scope(event->sides[OLD], event->sides[NEW]))
 			caveats_add(

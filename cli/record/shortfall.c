@@ -155,12 +155,26 @@ static void update_losses(struct shortfall *shortfall, const struct batch *batch
 		add_lost(shortfall, untold);
 }
 
+static void note_ending(struct shortfall *shortfall)
+{
+	const struct workload *workload = shortfall->workload;
+
+	if (workload->left_running)
+		add_gap(shortfall, must_strdup(WORKLOAD_LEFT_RUNNING));
+	if (workload->status && !workload->interrupted) {
+		char *ending = workload_ending(workload->status);
+
+		note_failure(&shortfall->out->records, ending);
+		free(ending);
+	}
+}
+
 void shortfall_update(struct shortfall *shortfall, const struct batch *batch, bool at_end)
 {
 	update_coverage(shortfall, at_end);
 	update_losses(shortfall, batch, at_end);
-	if (at_end && shortfall->workload->left_running)
-		add_gap(shortfall, must_strdup(WORKLOAD_LEFT_RUNNING));
+	if (at_end)
+		note_ending(shortfall);
 	if (batch->stacks_dropped)
 		add_gap(shortfall,
 			must_strdup(

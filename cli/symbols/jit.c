@@ -185,7 +185,8 @@ static const char *describe_absence(const struct binary *binary)
 				      "no code was found in %s.\nName its folder with --symfs.",
 				      binary->jit->dump_path);
 	return "no lines \"START SIZE NAME\" were found for this generated code.\n"
-	       "Have the runtime write them, as node --perf-basic-prof does; --symfs applies.";
+	       "Have the runtime write them: node --perf-basic-prof, python3 -X perf, or\n"
+	       "java -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit. --symfs applies.";
 }
 
 void jit_read(struct binary *binary)

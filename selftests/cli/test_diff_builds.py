@@ -91,3 +91,11 @@ def test_a_lambda_that_has_moved_is_the_same_function(pmuctl, record):
     record(LAMBDA % "\n", "app-2")
     rows = large_rows(pmuctl("diff", "--json", "--children"))
     assert set(rows) == {"main", "main::{lambda}::operator()"}
+
+
+def test_a_command_that_failed_is_no_gain(pmuctl):
+    pmuctl("record", "true")
+    pmuctl("record", "sh", "-c", "exit 3", status=3)
+    assert "# the command exited with 3\n" in pmuctl("report").stdout
+    assert "the new command failed" in pmuctl("diff").stderr
+    assert "failed" not in pmuctl("diff", "perf.data", "perf.data").stderr
