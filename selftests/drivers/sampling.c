@@ -154,23 +154,12 @@ TEST(inherited_event_samples_children)
 {
 	struct perf_event_attr attr = sampling_attr(EVENT_CYCLES, PERIOD);
 	uint64_t loops = loops_for_ms(300);
+	int fd = event_open_inherited(attr);
+	struct ring ring = ring_map(fd, attr.sample_type);
 	struct samples samples;
-	struct ring ring;
-	pid_t child;
-	int fd;
 
-	/* Only an event that is bound to a CPU can share its ring with children. */
-	attr.inherit = 1;
-	fd = event_try_open(&attr, 0, pmu.cpu, -1);
-	ASSERT_GE(fd, 0);
-	ring = ring_map(fd, attr.sample_type);
 	event_enable(fd);
-	child = fork();
-	if (!child) {
-		spin(loops);
-		_exit(0);
-	}
-	wait_for_success(child);
+	spin_in_child(loops);
 	samples = ring_drain(&ring);
 	ASSERT_GT(samples.count, 50);
 	EXPECT_SAMPLED(event_count(fd), PERIOD, samples);

@@ -49,6 +49,19 @@ static struct perf_event_attr flood_attr(void)
 	return attr;
 }
 
+/* Returns how many of the stopped event's periods were lost. */
+static uint64_t expect_each_period_told(struct __test_metadata *_metadata, int fd,
+					struct ring *ring)
+{
+	struct reading reading;
+	uint64_t lost = event_read_lost(fd, &reading);
+	uint64_t periods = reading.count / flood_attr().sample_period;
+
+	EXPECT_GT(lost, periods / 2);
+	EXPECT_WITHIN(pmu.timer ? 10 : 5, periods, ring_drain(ring).count + lost);
+	return lost;
+}
+
 TEST(every_period_is_sampled_or_reported_lost)
 {
 	struct perf_event_attr attr = flood_attr(), calm = attr;
@@ -70,10 +83,7 @@ TEST(every_period_is_sampled_or_reported_lost)
 	spin(loops);
 	event_disable(fd);
 
-	lost = event_read_lost(fd, &reading);
-	EXPECT_GT(lost, reading.count / attr.sample_period / 2);
-	EXPECT_WITHIN(pmu.timer ? 10 : 5, reading.count / attr.sample_period,
-		      ring_drain(&ring).count + lost);
+	lost = expect_each_period_told(_metadata, fd, &ring);
 	EXPECT_EQ(0, event_read_lost(bystander, &reading));
 	EXPECT_EQ(lost, pmu_read_number("pmuctl/throttled") - tally);
 }
@@ -81,29 +91,17 @@ TEST(every_period_is_sampled_or_reported_lost)
 TEST(children_report_their_drops_to_the_parent)
 {
 	struct perf_event_attr attr = flood_attr();
-	uint64_t loops = loops_for_ms(FLOOD_MS), lost;
-	struct reading reading;
+	uint64_t loops = loops_for_ms(FLOOD_MS);
 	struct ring ring;
-	pid_t child;
 	int fd;
 
 	SKIP_UNLESS(pmu.ours, "the kernel's own driver stops counting while throttled");
-	attr.inherit = 1;
-	fd = event_try_open(&attr, 0, pmu.cpu, -1);
-	ASSERT_GE(fd, 0);
+	fd = event_open_inherited(attr);
 	ring = ring_map(fd, attr.sample_type);
 	event_enable(fd);
-	child = fork();
-	if (!child) {
-		spin(loops);
-		_exit(0);
-	}
-	wait_for_success(child);
+	spin_in_child(loops);
 	event_disable(fd);
-	lost = event_read_lost(fd, &reading);
-	EXPECT_GT(lost, reading.count / attr.sample_period / 2);
-	EXPECT_WITHIN(pmu.timer ? 10 : 5, reading.count / attr.sample_period,
-		      ring_drain(&ring).count + lost);
+	expect_each_period_told(_metadata, fd, &ring);
 }
 
 /* clang-format off */

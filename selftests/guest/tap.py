@@ -7,6 +7,7 @@
     def test_selftest(case):
         case.check()
 """
+import os
 import re
 import tempfile
 from dataclasses import dataclass
@@ -18,6 +19,9 @@ from rig import selftests
 from rig.host import RigError
 from rig.script import run_script
 from rig.targets import TARGETS
+
+slow_kvm = pytest.mark.skipif(not os.environ.get("PMUCTL_TEST_SLOW_KVM"),
+                              reason="takes minutes; set PMUCTL_TEST_SLOW_KVM=1")
 
 
 @dataclass(frozen=True)

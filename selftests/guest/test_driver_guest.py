@@ -7,7 +7,7 @@ from rig import nested, selftests
 from rig.host import RigError
 from rig.script import run_script
 from rig.targets import TARGETS
-from tap import Boot, Run, each_case
+from tap import Boot, Run, each_case, slow_kvm
 
 SEEDS = 8
 RANDOM_COUNTS = f"tools/random_counts 1 {SEEDS}"
@@ -35,7 +35,7 @@ class KvmBoot(Boot):
         with tempfile.TemporaryDirectory() as scratch:
             inner = nested.guest(target, script, Path(scratch) / "inner", add=add)
             result = run_script(TARGETS["arm64-latest-mainline"], "inner/run", Path(scratch),
-                                add=[inner], icount=1, timeout=900, **nested.HOST)
+                                add=[inner], icount=1, timeout=3600, **nested.HOST)
         if result.returncode:
             raise RigError(f"the guest failed:\n{result.stdout[-3000:]}{result.stderr[-2000:]}")
         return result
@@ -52,12 +52,23 @@ OURS = KvmBoot(
      Run("armv8_counters", only="add_up"), Run("stress")],
     before="export SELFTEST_OPERATIONS=1000 SELFTEST_KVM_GUEST=1",
     after=f"section random; {RANDOM_COUNTS}\nsection left-running{LEFT_RUNNING}")
+WHOLE = KvmBoot(
+    "kvm-whole", "arm64",
+    [Run(name) for name in ("counting", "groups", "sampling", "throttling", "notifying",
+                            "armv8_counters", "stress")],
+    before="export SELFTEST_OPERATIONS=20000 SELFTEST_KVM_GUEST=1")
 MAINLINE = KvmBoot("kvm-mainline", "arm64-latest-mainline", [],
                    after=f"section random; {RANDOM_COUNTS}")
 
 
 @each_case(OURS)
 def test_selftest(case):
+    case.check()
+
+
+@slow_kvm
+@each_case(WHOLE)
+def test_the_slow_selftests_too(case):
     case.check()
 
 

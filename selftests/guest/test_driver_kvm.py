@@ -1,6 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """The ARMv8 driver at EL2, as the host of KVM guests, beside the kernel's own."""
-import os
 import re
 
 import pytest
@@ -8,16 +7,13 @@ import pytest
 from rig import cache, debian, nested, selftests
 from rig.host import JOBS, run
 from rig.targets import TARGETS
-from tap import Boot, Run, each_case
+from tap import Boot, Run, each_case, slow_kvm
 
 FILTERS, GUEST_PMU, RDPMC = Run("armv8_kvm"), Run("armv8_kvm_pmu"), Run("armv8_kvm_rdpmc")
 COUNTERS = Run("armv8_counters")
 BASICS = [Run("counting", only="known_loop|generic|filters|32_bits"),
           Run("sampling", only="samples_match_count|frequency|inherited")]
 IN_GUEST = [Run("counting", only="known_loop"), Run("sampling", only="cycle.samples_match")]
-
-on_request = pytest.mark.skipif(not os.environ.get("PMUCTL_TEST_SLOW_KVM"),
-                                reason="takes minutes under lockdep; set PMUCTL_TEST_SLOW_KVM=1")
 
 
 def vpmu_counter_access():
@@ -97,14 +93,14 @@ def test_a_guest_counts_what_it_does_on_the_kernels_driver(boot, mainline):
     assert len(ours) == 5 and ours == theirs
 
 
-@on_request
+@slow_kvm
 @pytest.mark.parametrize("target", ["arm64-latest-builtin", "arm64-mainline"])
 def test_the_kernels_own_test_of_a_guests_pmu(vm, target):
     vm(target, "./vpmu_counter_access", add=[vpmu_counter_access()], cpu="max",
        machine=["virtualization=on"], icount=1, timeout=900)
 
 
-@on_request
+@slow_kvm
 @pytest.mark.parametrize("boot", [LINUX_GUESTS], ids=str)
 @pytest.mark.parametrize("section", ["armv8_refusals", *[
     f"{target}-{each.name}" for each in IN_GUEST for target in ("arm64", "arm64-mainline")]])

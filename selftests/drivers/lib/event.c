@@ -62,6 +62,12 @@ int event_open(struct perf_event_attr attr, int leader)
 	return open_or_die(&attr, 0, -1, leader);
 }
 
+int event_open_inherited(struct perf_event_attr attr)
+{
+	attr.inherit = 1;
+	return open_or_die(&attr, 0, pmu.cpu, -1);
+}
+
 int event_open_on_cpu(struct perf_event_attr attr, int cpu)
 {
 	return open_or_die(&attr, -1, cpu, -1);

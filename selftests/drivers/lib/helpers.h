@@ -112,6 +112,8 @@ struct perf_event_attr unfiltered_attr(uint64_t config);
 int event_try_open(const struct perf_event_attr *attr, pid_t pid, int cpu, int leader);
 /* For the calling task. A sibling (leader >= 0) is opened enabled, so it follows its leader. */
 int event_open(struct perf_event_attr attr, int leader);
+/* Bound to the tests' CPU, as only then can children share its ring. */
+int event_open_inherited(struct perf_event_attr attr);
 int event_open_on_cpu(struct perf_event_attr attr, int cpu);
 /* Cycles leading size - 1 instruction events, which fits whenever size <= pmu.counters. */
 void group_open(int *fds, unsigned int size);
@@ -174,6 +176,7 @@ bool address_in_spin(uint64_t address);
 /* The same, at another address. */
 void spin_twin(uint64_t loops);
 bool address_in_twin(uint64_t address);
+void spin_in_child(uint64_t loops);
 uint64_t loops_for_ms(unsigned int ms);
 /* Spends most of its time in the kernel. */
 void make_system_calls(unsigned int count);

@@ -55,6 +55,17 @@ bool address_in_twin(uint64_t address)
 }
 
 /* The fastest of a few trials, so that an interruption does not shorten the work. */
+void spin_in_child(uint64_t loops)
+{
+	pid_t child = fork();
+
+	if (!child) {
+		spin(loops);
+		_exit(0);
+	}
+	wait_for_success(child);
+}
+
 uint64_t loops_for_ms(unsigned int ms)
 {
 	const uint64_t loops = 20000;
