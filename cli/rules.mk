@@ -14,7 +14,7 @@ LIBRARIES := libelf liblzma libzstd zlib
 
 ifdef SMALL
 # A file that includes another library's header belongs to the full build.
-FULL_ONLY := 'include <(elfutils|capstone|traceevent|libiberty)'
+FULL_ONLY := 'include <(elfutils|capstone|traceevent|libiberty|libdeflate)'
 SOURCES := $(shell grep -LE $(FULL_ONLY) $(SOURCES))
 ifeq ($(shell $(PKG_CONFIG) --silence-errors --modversion libelf),0.192)
 SOURCES += scripts/packaging/libelf-0.192.c
@@ -24,7 +24,7 @@ STRIP_FLAG := $(if $(filter undefined,$(origin CFLAGS)),-s)
 CFLAGS ?= -O2
 CLI_LIBS = -static $(STRIP_FLAG) $(shell $(PKG_CONFIG) --static --libs $(LIBRARIES))
 else
-LIBRARIES += libdw libtraceevent
+LIBRARIES += libdeflate libdw libtraceevent
 CFLAGS ?= -O2 -g
 CLI_LIBS = $(shell $(PKG_CONFIG) --libs $(LIBRARIES)) -liberty
 endif

@@ -27,6 +27,13 @@ static void hide_unused_sections(Elf *elf)
 	}
 }
 
+static Dwarf *open_dwarf(struct binary *binary, Elf *elf)
+{
+	hide_unused_sections(elf);
+	return dwarf_begin_elf(unpack_debug_sections(binary->symbols, elf, ".debug_"), DWARF_C_READ,
+			       NULL);
+}
+
 /* dwz moves what packages share to one file. Left to itself, libdw would take any of that name. */
 static bool attach_supplement(struct binary *binary, struct debug_info *info)
 {
@@ -41,7 +48,7 @@ static bool attach_supplement(struct binary *binary, struct debug_info *info)
 	memcpy(id.bytes, bytes, id.size);
 	info->supplement_file = binary_supplementary_file(binary, path, &id);
 	if (info->supplement_file)
-		info->supplement = dwarf_begin_elf(info->supplement_file, DWARF_C_READ, NULL);
+		info->supplement = open_dwarf(binary, info->supplement_file);
 	dwarf_setalt(info->dwarf, info->supplement);
 	return info->supplement;
 }
@@ -80,9 +87,7 @@ struct debug_info *binary_debug_info(struct binary *binary)
 	if (binary->kind == BINARY_MODULE) {
 		open_module(binary, info);
 	} else {
-		hide_unused_sections(elf);
-		elf = unpack_debug_sections(binary->symbols, elf);
-		info->dwarf = dwarf_begin_elf(elf, DWARF_C_READ, NULL);
+		info->dwarf = open_dwarf(binary, elf);
 	}
 	info->usable = info->dwarf && attach_supplement(binary, info);
 	return info;

@@ -212,7 +212,8 @@ static void open_debug_frame(struct binary *binary, struct fde_table *table)
 		open_section(table, elf, ".zdebug_frame");
 		return;
 	}
-	open_section(table, unpack_debug_sections(binary->symbols, elf), ".debug_frame");
+	open_section(table, unpack_debug_sections(binary->symbols, elf, ".debug_frame"),
+		     ".debug_frame");
 }
 
 static struct fde_place place_at(const struct fde_table *table, size_t index)

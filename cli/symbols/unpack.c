@@ -1,115 +1,139 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "symbols/unpack.h"
 
-#include <sys/mman.h>
-#include <unistd.h>
 #include <zstd.h>
 
 #include "base/elf_open.h"
 #include "base/text.h"
 #include "symbols/elf_file.h"
+#include "symbols/inflate.h"
 
 #define COMPRESSED_BY_ZSTD 2 /* ELFCOMPRESS_ZSTD, which glibc has from 2.37 */
-#define SECTION_SIZE_MAX   (16ULL << 30)
+#define IMAGE_SIZE_MAX	   MIN(16ULL << 30, SIZE_MAX / 2)
+#define SECTION_ALIGNMENT  8
 
-/* A file in the making. libelf reads the contents only when it writes the whole. */
-struct new_file {
-	Elf *elf;
-	VEC(char) names;
-	VEC(void *) contents;
+/* What a section of the file becomes in the image. */
+struct section_plan {
+	GElf_Shdr header; /* with its place and size there */
+	struct bytes stored;
+	u32 packing; /* ELFCOMPRESS_*, or 0 if it is only copied */
 };
 
-static bool is_zstd(Elf_Scn *section, GElf_Chdr *packing)
+struct image_plan {
+	VEC(struct section_plan) sections;
+	u64 size;
+	bool unpacks;
+};
+
+static bool can_unpack(u32 packing)
 {
-	return gelf_getchdr(section, packing) && packing->ch_type == COMPRESSED_BY_ZSTD;
+	return packing == COMPRESSED_BY_ZSTD || (FULL_BUILD && packing == ELFCOMPRESS_ZLIB);
 }
 
-static Elf_Scn *add_section(struct new_file *file, const char *name, u32 type, struct bytes bytes)
+static bool is_table_of_names(Elf *elf, Elf_Scn *section)
 {
-	GElf_Shdr header = { .sh_name = file->names.count, .sh_type = type };
-	Elf_Scn *section = must_have(elf_newscn(file->elf));
-	Elf_Data *data = must_have(elf_newdata(section));
+	size_t names;
 
-	do
-		vec_push(&file->names, *name);
-	while (*name++);
-	if (type == SHT_STRTAB)
-		bytes = (struct bytes){ (const u8 *)file->names.items, file->names.count };
-	data->d_buf = (void *)bytes.data;
-	data->d_size = bytes.size;
-	data->d_align = 1;
-	gelf_update_shdr(section, &header);
-	return section;
+	return !elf_getshdrstrndx(elf, &names) && elf_ndxscn(section) == names;
 }
 
-/* Empty if the section is damaged. */
-static struct bytes unpack_section(struct new_file *file, Elf *elf, Elf_Scn *section)
+static struct section_plan plan_section(Elf *elf, Elf_Scn *section, const char *prefix)
 {
-	size_t skip = gelf_fsize(elf, ELF_T_CHDR, 1, EV_CURRENT), size;
-	GElf_Chdr packing;
-	Elf_Data *raw;
-	void *plain;
+	size_t skip = gelf_fsize(elf, ELF_T_CHDR, 1, EV_CURRENT), file_size;
+	const u8 *file = (const u8 *)elf_rawfile(elf, &file_size);
+	struct section_plan plan = { 0 };
+	GElf_Shdr *header = &plan.header;
+	const char *name = elf_section_name(elf, section, header);
+	bool wanted = text_starts_with(name, prefix) || !strcmp(name, ".gnu_debugaltlink") ||
+		      is_table_of_names(elf, section);
+	GElf_Chdr packed;
 
-	if (!is_zstd(section, &packing)) {
-		elf_compress(section, 0, 0);
-		raw = elf_getdata(section, NULL);
-		return raw && raw->d_buf ? (struct bytes){ raw->d_buf, raw->d_size } :
-					   (struct bytes){ 0 };
+	if (!wanted || header->sh_type == SHT_NOBITS || header->sh_offset > file_size ||
+	    header->sh_size > file_size - header->sh_offset) {
+		header->sh_type = SHT_NOBITS;
+		return plan;
 	}
-	raw = elf_rawdata(section, NULL);
-	plain = raw && packing.ch_size < SECTION_SIZE_MAX ? malloc(packing.ch_size) : NULL;
-	if (!plain)
-		return (struct bytes){ 0 };
-	vec_push(&file->contents, plain);
-	size = ZSTD_decompress(plain, packing.ch_size, (u8 *)raw->d_buf + skip, raw->d_size - skip);
-	return (struct bytes){ plain, ZSTD_isError(size) ? 0 : size };
-}
-
-static void write_unpacked(Elf *elf, int fd)
-{
-	struct new_file file = { .elf = must_have(elf_begin(fd, ELF_C_WRITE, NULL)) };
-	GElf_Ehdr header = elf_header(elf);
-	Elf_Scn *section = NULL;
-	GElf_Shdr place;
-
-	gelf_newehdr(file.elf, gelf_getclass(elf));
-	vec_push(&file.names, '\0');
-	while ((section = elf_nextscn(elf, section))) {
-		const char *name = elf_section_name(elf, section, &place);
-
-		if (place.sh_type != SHT_NOBITS &&
-		    (text_starts_with(name, ".debug_") || !strcmp(name, ".gnu_debugaltlink")))
-			add_section(&file, name, SHT_PROGBITS, unpack_section(&file, elf, section));
+	plan.stored = (struct bytes){ file + header->sh_offset, header->sh_size };
+	if (header->sh_size > skip && gelf_getchdr(section, &packed) &&
+	    can_unpack(packed.ch_type)) {
+		plan.stored = (struct bytes){ plan.stored.data + skip, plan.stored.size - skip };
+		plan.packing = packed.ch_type;
+		header->sh_flags &= ~(u64)SHF_COMPRESSED;
+		header->sh_size = MIN(packed.ch_size, IMAGE_SIZE_MAX);
 	}
-	section = add_section(&file, ".shstrtab", SHT_STRTAB, (struct bytes){ 0 });
-	header.e_shstrndx = elf_ndxscn(section);
-	header.e_phnum = 0;
-	header.e_phoff = 0;
-	gelf_update_ehdr(file.elf, &header);
-	elf_update(file.elf, ELF_C_WRITE);
-
-	elf_end(file.elf);
-	vec_for_each(content, &file.contents)
-		free(*content);
-	vec_free(&file.contents);
-	vec_free(&file.names);
+	return plan;
 }
 
-Elf *unpack_debug_sections(struct symbols *symbols, Elf *elf)
+/* The file's header and its table of sections keep their places, and the contents follow. */
+static struct image_plan plan_image(Elf *elf, const char *prefix)
 {
-	Elf_Scn *section = elf_nextscn(elf, NULL);
-	GElf_Chdr packing;
-	Elf *unpacked;
-	int fd;
+	struct image_plan plan = { .size = MIN(elf_header(elf).e_shoff, IMAGE_SIZE_MAX) };
+	size_t count = 0;
 
-	while (section && !is_zstd(section, &packing))
-		section = elf_nextscn(elf, section);
-	fd = section ? memfd_create("debug sections", MFD_CLOEXEC) : -1;
-	if (fd < 0)
-		return elf;
-	write_unpacked(elf, fd);
-	unpacked = elf_open_file(symbols_format(symbols, "/proc/self/fd/%d", fd));
-	close(fd);
-	vec_push(&symbols->inner_files, unpacked);
+	elf_getshdrnum(elf, &count);
+	plan.size += (count + 1) * sizeof(GElf_Shdr);
+	for (size_t i = 0; i < count && plan.size < IMAGE_SIZE_MAX; i++) {
+		struct section_plan section = plan_section(elf, elf_getscn(elf, i), prefix);
+
+		if (section.stored.size) {
+			section.header.sh_offset = ALIGN_UP(plan.size, SECTION_ALIGNMENT);
+			plan.size = section.header.sh_offset + section.header.sh_size;
+		}
+		plan.unpacks |= section.packing != 0;
+		vec_push(&plan.sections, section);
+	}
+	return plan;
+}
+
+/* Returns how many bytes it gave: none if the section is damaged. */
+static size_t fill_section(u8 *to, const struct section_plan *section)
+{
+	size_t size = section->header.sh_size;
+
+	if (FULL_BUILD && section->packing == ELFCOMPRESS_ZLIB)
+		return inflate_whole(to, size, section->stored);
+	if (section->packing) {
+		size = ZSTD_decompress(to, size, section->stored.data, section->stored.size);
+		return ZSTD_isError(size) ? 0 : size;
+	}
+	memcpy(to, section->stored.data, size);
+	return size;
+}
+
+/* In the file's own width and byte order. */
+static void store_header(Elf *elf, u8 *table, size_t index, GElf_Shdr wide)
+{
+	Elf32_Shdr narrow = { wide.sh_name,	 wide.sh_type,	 wide.sh_flags, wide.sh_addr,
+			      wide.sh_offset,	 wide.sh_size,	 wide.sh_link,	wide.sh_info,
+			      wide.sh_addralign, wide.sh_entsize };
+	bool is_wide = gelf_getclass(elf) == ELFCLASS64;
+	Elf_Data from = { .d_buf = is_wide ? (void *)&wide : &narrow,
+			  .d_size = is_wide ? sizeof(wide) : sizeof(narrow),
+			  .d_type = ELF_T_SHDR,
+			  .d_version = EV_CURRENT };
+
+	gelf_xlatetof(elf, &from, &from, elf_getident(elf, NULL)[EI_DATA]);
+	memcpy(table + index * from.d_size, from.d_buf, from.d_size);
+}
+
+Elf *unpack_debug_sections(struct symbols *symbols, Elf *elf, const char *prefix)
+{
+	struct image_plan plan = plan_image(elf, prefix);
+	u8 *image = plan.unpacks && plan.size < IMAGE_SIZE_MAX ? calloc(1, plan.size) : NULL;
+	Elf *unpacked = NULL;
+
+	if (image) {
+		memcpy(image, elf_rawfile(elf, NULL), gelf_fsize(elf, ELF_T_EHDR, 1, EV_CURRENT));
+		vec_for_each(section, &plan.sections) {
+			if (section->stored.size)
+				section->header.sh_size =
+					fill_section(image + section->header.sh_offset, section);
+			store_header(elf, image + elf_header(elf).e_shoff,
+				     section - plan.sections.items, section->header);
+		}
+		unpacked = elf_open_image(symbols_keep(symbols, image), plan.size);
+		vec_push(&symbols->inner_files, unpacked);
+	}
+	vec_free(&plan.sections);
 	return unpacked ?: elf;
 }

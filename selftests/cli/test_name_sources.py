@@ -84,6 +84,16 @@ def test_sections_that_zstd_compresses(pmuctl, report, original, tmp_path):
     assert not result.stderr
 
 
+@pytest.mark.parametrize("flags", ["-EL -mabi=32", "-EB -mabi=32", "-EB -mabi=64"])
+def test_compressed_sections_of_each_width_and_byte_order(pmuctl, tmp_path, flags):
+    (tmp_path / "a.c").write_text('static void inner(void) { asm("here: nop"); }\n'
+                                  "void outer(void) { inner(); }\n")
+    app = build(tmp_path / "app", "-shared", "-nostdlib", "-gz", *flags.split(),
+                source=tmp_path / "a.c", cc=PREFIXES["mips"] + "gcc")
+    assert "ZLIB" in run("readelf", "-tW", app)
+    assert stacks_at(pmuctl, tmp_path, app, addresses(app)["here"]) == [["outer", "inner"]]
+
+
 @pytest.mark.parametrize("cc, version", [("gcc", 4), ("gcc", 5), ("clang", 5)])
 def test_inlined_calls_from_split_dwarf(pmuctl, tmp_path, cc, version):
     flags = [f"-gdwarf-{version}", "-D__noipa__=noinline"]
