@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 // Draws the page. Every choice of the user's goes into the URL, and all is drawn from there.
 const ROW_HEIGHT = 19, TABLE_ROWS = 200, NARROWEST = 2, NARROWEST_LABEL = 24, CALLERS_IN_SIGHT = 4;
+const TRUNK_SHARE = 0.95;
 const HINT = "Click a frame to zoom in; Escape zooms out. In the graph, arrow keys move and Enter zooms.";
 const HUES = { thread: 210, user: 32, inlined: 165, kernel: 4 }, HUE_MORE = 4, HUE_LESS = 217;
 const UNCHANGED = "hsl(0 0% 84%)";
@@ -120,6 +121,16 @@ function drawGraph() {
 	if (!view.boxes.has(cursor))
 		cursor = zoomed;
 	view.boxes.get(cursor).classList.add("cursor");
+}
+
+// A program's start-up can put a screenful of callers above all that is worth seeing.
+function firstFork(node) {
+	for (;;) {
+		const trunk = childrenOf(node).find(child => size(child.total) > TRUNK_SHARE * size(node.total));
+		if (!view.boxes.has(trunk))
+			return node;
+		node = trunk;
+	}
 }
 
 function moveCursor(node) {
@@ -371,7 +382,8 @@ function draw() {
 	drawGraph();
 	if (view.zoomed !== before) {
 		moveCursor(view.zoomed);
-		$("#graph").scrollTop = (view.boxes.get(view.zoomed).row - CALLERS_IN_SIGHT) * ROW_HEIGHT;
+		const first = view.zoomed === root ? firstFork(root) : view.zoomed;
+		$("#graph").scrollTop = (view.boxes.get(first).row - CALLERS_IN_SIGHT) * ROW_HEIGHT;
 	}
 	$("#detail").textContent = view.zoomed === root ? HINT : describe(view.zoomed);
 	drawFunction();

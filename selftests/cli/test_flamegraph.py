@@ -100,6 +100,14 @@ WHOLE_GRAPH = [(0, "all", 100), (1, "app", 100), (2, "main", 100), (3, MARKUP, 4
                (5, "operator<<", 20)]
 
 
+def test_a_long_trunk_does_not_hide_where_the_graph_forks(show):
+    trunk = [f"start{number}" for number in range(60)]
+    page = show(pf.stacks_recording([([*trunk, "left"], 5), ([*trunk, "right"], 5)]).as_file())
+    (top, height), = page.each("#graph", "[it.scrollTop, it.clientHeight]")
+    row, = [row for row, name, _ in page.boxes() if name == "left"]
+    assert top < 19 * row < top + height
+
+
 def test_the_page_draws_sums_and_sorts(show):
     page = show(usual())
     assert page.browser.title == "app: pmuctl report" and not page.texts("img")
