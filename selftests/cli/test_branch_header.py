@@ -4,6 +4,7 @@ import json
 import os
 import resource
 import select
+import shutil
 import signal
 import subprocess
 import sys
@@ -13,6 +14,7 @@ import pytest
 
 HERE = Path(__file__).resolve().parent / "branches"
 INCLUDE = HERE.parents[2] / "include"
+RELEASED = HERE.with_name("released-0.1.0")
 ANNOTATED = "-DPMU_PROFILE_ANNOTATED_BRANCHES"
 ALL = "-DPMU_PROFILE_ALL_BRANCHES"
 STRICT = ["-Wall", "-Wextra", "-Wshadow", "-Werror"]
@@ -90,6 +92,23 @@ def test_machine_code_is_that_of_builtin_expect(tmp_path, compiler):
 def test_known_outcomes(pmuctl, tmp_path, command):
     build(tmp_path, *command.split(), *STRICT, ANNOTATED, HERE / "outcomes.c", "-pthread")
     assert pmuctl("branches", "record", "--", "./a.out").stdout == VERDICTS_OUTPUT
+    assert hints(pmuctl) == KNOWN
+
+
+def test_a_program_built_with_the_released_header_still_counts(pmuctl, tmp_path):
+    (tmp_path / "pmu").mkdir()
+    shutil.copy(RELEASED / "branch.h.txt", tmp_path / "pmu/branch.h")
+    subprocess.run(["gcc", "-O2", "-I.", ANNOTATED, "-DMANY=1000", HERE / "outcomes.c", "-pthread"],
+                   cwd=tmp_path, check=True)
+    assert pmuctl("branches", "record", "--", "./a.out").stdout == VERDICTS_OUTPUT
+    assert hints(pmuctl) == KNOWN
+    for scene, rounds in ("threads", 8000), ("fork", 5010):
+        pmuctl("branches", "record", "--", "./a.out", scene)
+        assert_worked(pmuctl, rounds)
+
+
+def test_a_recording_of_the_release_opens_whole(pmuctl, tmp_path):
+    shutil.copy(RELEASED / "branches.data", tmp_path)
     assert hints(pmuctl) == KNOWN
 
 
