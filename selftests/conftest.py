@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from rig import guest_tools, latest
+from rig import debian, guest_tools, latest
 
 ROOT = Path(__file__).resolve().parent.parent
 PMUCTL = os.environ.get("PMUCTL", str(ROOT / "build/pmuctl"))
@@ -35,6 +35,15 @@ def latest_perf():
     if not shutil.which("apt-get"):
         pytest.skip("the newest perf comes from Debian's archive, through apt")
     return str(latest.perf())
+
+
+@pytest.fixture
+def perf_6_1(monkeypatch):
+    """Makes "perf" the version whose layouts pmuctl has. Later ones pad and number differently."""
+    if debian.host_codename() == "trixie":
+        monkeypatch.setenv("PATH", str(latest.perf_6_1().parent), prepend=":")
+    elif debian.host_codename() != "bookworm":
+        pytest.skip("perf 6.1 comes from Debian 12")
 
 
 @pytest.fixture(scope="session", params=["host", "latest"])

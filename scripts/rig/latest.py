@@ -32,28 +32,34 @@ def _tie(program: Path, libraries: Path) -> None:
         run("patchelf", "--set-interpreter", libraries / Path(loader[1]).name, program)
 
 
-def _perf_folder(arch: str, prefix: Path | None) -> Path:
+def _perf_folder(archive: debian.Archive, prefix: Path | None) -> Path:
     """Has bin/perf and its libraries, to run where it lies or else under prefix."""
     def fetch(out: Path) -> None:
         for folder in ("bin", _PERF_LIBRARIES):
             (out / folder).mkdir(parents=True)
         with tempfile.TemporaryDirectory(dir=out) as scratch:
-            _archive(arch).unpack(["linux-perf"], Path(scratch), dependencies=True)
+            archive.unpack(["linux-perf"], Path(scratch), dependencies=True)
             program = Path(shutil.copy(f"{scratch}/usr/bin/perf", out / "bin"))
             for library in needed_libraries([program], Path(scratch)):
                 shutil.copy(library, out / _PERF_LIBRARIES)
         _tie(program, (prefix or out) / _PERF_LIBRARIES)
-    return cache.entry(f"latest-perf-{arch}", [debian.BACKPORTS, str(prefix)], fetch)
+    name, suite = ("latest", debian.BACKPORTS) if archive.latest else ("stock", debian.codename())
+    return cache.entry(f"{name}-perf-{archive.arch}", [suite, str(prefix)], fetch)
 
 
 def perf() -> Path:
     """The newest perf, for the host. It is a plain program, with no wrapper to time."""
-    return _perf_folder(debian.host_arch(), None) / "bin/perf"
+    return _perf_folder(_archive(debian.host_arch()), None) / "bin/perf"
+
+
+def perf_6_1() -> Path:
+    """Debian 12's, for a host that has a newer one."""
+    return _perf_folder(debian.Archive(debian.host_arch()), None) / "bin/perf"
 
 
 def guest_perf() -> Path:
     """A folder to put at GUEST_PREFIX in an arm64 guest."""
-    return _perf_folder("arm64", GUEST_PREFIX)
+    return _perf_folder(_archive("arm64"), GUEST_PREFIX)
 
 
 def kernel_releases() -> dict[str, str]:

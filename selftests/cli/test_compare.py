@@ -148,10 +148,10 @@ def test_an_improvement_passes_a_gate(pmuctl, touch):
 
 
 def test_a_gate_on_what_was_not_measured_fails(pmuctl):
-    output = pmuctl("compare", "--json", "-r2", "--fail-above", "software/config=999/=5", "true",
+    output = pmuctl("compare", "--json", "-r2", "--fail-above", "software/config=999/u=5", "true",
                     "true", status=1)
     assert "was not measured" in output.stderr
-    assert results(output)[1]["software/config=999/"]["gate"] == "not measured"
+    assert results(output)[1]["software/config=999/u"]["gate"] == "not measured"
 
 
 def test_a_peak_below_pmuctl_s_own_is_no_measurement(pmuctl, touch):

@@ -63,7 +63,7 @@ def test_descriptor_limit(pmuctl):
     def limit():
         resource.setrlimit(resource.RLIMIT_NOFILE, (20, 20))
     assert "only 20 files may be open" in pmuctl("doctor", status=None, preexec_fn=limit).stdout
-    result = pmuctl("stat", "-e", ",".join(["cs"] * 30), "true", status=None, preexec_fn=limit)
+    result = pmuctl("stat", "-e", ",".join(["faults"] * 30), "true", status=None, preexec_fn=limit)
     assert result.returncode and "only 20 files may be open" in result.stderr
 
 

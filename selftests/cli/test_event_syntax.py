@@ -27,6 +27,7 @@ def machine(program, tmp_path):
 
 
 @needs_perf
+@pytest.mark.usefixtures("perf_6_1")
 @pytest.mark.parametrize("text", [
     "cpu-cycles", "branch-instructions:u", "idle-cycles-backend:k", "ref-cycles:uk", "cs:h",
     "L1-dcache-load-misses", "l1d-write-miss", "LLC-prefetches", "Data-TLB-misses", "i-tlb",

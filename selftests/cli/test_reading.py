@@ -13,6 +13,7 @@ from pathlib import Path
 import pytest
 
 import perf_file as pf
+from measuring import needs_privilege
 from measuring import PMUCTL
 from perf_file import Event, Recording
 
@@ -183,6 +184,7 @@ def test_deferred_user_frames_join_their_samples(pmuctl, order):
         "app;[b];[a];sys 13", "app;[b];sys 32", "app;[c];sys 2", "app;sys 80"]
 
 
+@needs_privilege
 def test_real_deferred_frames_are_those_that_perf_shows(pmuctl, latest_perf, tmp_path):
     def perf(*args):
         return subprocess.run([latest_perf, *args], cwd=tmp_path, capture_output=True, text=True,

@@ -88,6 +88,7 @@ def test_frame_pointers_go_on_where_the_copy_or_the_tables_end(pmuctl, deep, bui
     assert all(stack.endswith(";work;" + "descend;" * 60 + "fault") for stack in stacks)
 
 
+@needs_root
 def test_stack_deeper_than_the_kernel_s_limit(pmuctl, deep):
     pmuctl("record", "-g", "--stack-size", 65528, "-m", "16M", *EVERY_FAULT, deep("plain"), 200)
     assert_whole(stacks_in_fault(pmuctl), 200)

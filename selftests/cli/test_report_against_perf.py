@@ -28,7 +28,7 @@ import pytest
 from benchmarks._programs import PROGRAMS
 from measuring import needs_perf, needs_privilege
 
-pytestmark = needs_perf
+pytestmark = [needs_perf, pytest.mark.usefixtures("perf_6_1")]
 
 FRAME = re.compile(r"\s*([0-9a-f]+) (.+?)(?:\+0x([0-9a-f]+))? \(([/\[].*)\)")
 

@@ -131,6 +131,7 @@ def test_make_drops_a_source_file_that_is_gone(tmp_path):
 def test_installations_take_turns_and_ask_only_for_what_is_missing(tmp_path):
     shutil.copy(ROOT / "scripts/install-packages", tmp_path)
     (tmp_path / "packages").mkdir()
+    (tmp_path / "packages/guest-tools.txt").write_text("dpkg\n")
     (tmp_path / "packages/topic.txt").write_text("dpkg  # always there\nabsent\n")
     stand_ins = {"sudo": 'exec "$@"',
                  "apt-get": 'mkdir busy || exit; sleep 0.2; echo "$*" >>log; rmdir busy'}

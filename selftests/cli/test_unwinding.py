@@ -88,6 +88,7 @@ def stacks_of(text):
 
 
 @needs_perf
+@pytest.mark.usefixtures("perf_6_1")
 @pytest.mark.parametrize("real", [False, True], ids=["calls", "python"])
 def test_stacks_agree_with_perf(pmuctl, calls, tmp_path, real):
     """perf gives up early in some frames, such as epilogues, and where it runs out of stack it
