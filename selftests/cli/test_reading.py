@@ -13,8 +13,7 @@ from pathlib import Path
 import pytest
 
 import perf_file as pf
-from measuring import needs_privilege
-from measuring import PMUCTL
+from measuring import PMUCTL, needs_privilege
 from perf_file import Event, Recording
 
 CORPUS = os.environ.get("PMUCTL_TEST_CORPUS")

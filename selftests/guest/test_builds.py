@@ -61,7 +61,7 @@ def test_a_32_bit_cross_install_counts_records_and_reports(armhf_root, vm, tmp_p
 
 def test_every_file_compiles_with_musl(tmp_path):
     """The Godson2E guests run the board build on musl. This adds the files that it leaves out."""
-    for name in ("elfutils", "capstone", "traceevent", "libiberty"):
+    for name in ("elfutils", "capstone", "traceevent", "libiberty", "libdeflate.h"):
         (tmp_path / name).symlink_to(Path("/usr/include") / name)
     flags = run("make", "-s", "print-cppflags", "PKG_CONFIG=true", cwd=ROOT).splitlines()
     assert run(mips3_libraries.compiler(), *flags, "-idirafter", tmp_path, "-Wall", "-fsyntax-only",
