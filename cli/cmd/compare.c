@@ -7,12 +7,13 @@
 #include "base/log.h"
 #include "cmd/commands.h"
 #include "cmd/options.h"
+#include "counter/probe.h"
 #include "event/parse.h"
 #include "view/compare.h"
 #include "view/terminal.h"
 
 /* They fit the counters of every CPU at once. */
-#define DEFAULT_EVENTS "task-clock,page-faults,cycles,instructions"
+#define DEFAULT_EVENTS "cycles,instructions"
 #define ROUNDS_LIMIT   1000000
 
 enum {
@@ -129,6 +130,19 @@ static int take_gate(struct comparison *comparison, const char *text)
 	return err;
 }
 
+static int add_default_events(struct event_list *events)
+{
+	char *refusal = probe_permission();
+	int err = refusal ? 0 : event_list_parse(events, DEFAULT_EVENTS);
+
+	if (refusal)
+		log_note("counting no events, as %s", refusal);
+	free(refusal);
+	vec_for_each(event, events)
+		event->unasked = true;
+	return err;
+}
+
 static int choose_quantities(struct settings *settings)
 {
 	struct comparison *comparison = &settings->comparison;
@@ -137,10 +151,11 @@ static int choose_quantities(struct settings *settings)
 
 	vec_push(&comparison->quantities, { QUANTITY_TIME, .name = "time", .unit = "s" });
 	vec_push(&comparison->quantities, { QUANTITY_MEMORY, .name = "memory", .unit = "bytes" });
+	vec_push(&comparison->quantities, { QUANTITY_CPU_TIME, .name = "cpu-time", .unit = "s" });
 	if (!events->count) {
-		err = event_list_parse(events, DEFAULT_EVENTS);
-		vec_for_each(event, events)
-			event->unasked = true;
+		vec_push(&comparison->quantities,
+			 { QUANTITY_FAULTS, .name = "page-faults", .unit = "" });
+		err = add_default_events(events);
 	}
 	add_events_from(comparison, 0);
 	vec_for_each(gate, &settings->gates)

@@ -53,6 +53,19 @@ static void add_event(struct series *series, const struct tally *tally, double s
 	series->partial |= !tally->counted || tally->unseen;
 }
 
+static double figure_of_run(const struct meter *meter, enum quantity_kind kind)
+{
+	const struct rusage *usage = &meter->workload.usage;
+
+	if (kind == QUANTITY_TIME)
+		return (double)meter->elapsed_ns / NS_PER_SECOND;
+	if (kind == QUANTITY_CPU_TIME)
+		return (double)(meter->user_ns + meter->system_ns) / NS_PER_SECOND;
+	if (kind == QUANTITY_FAULTS)
+		return (double)(usage->ru_minflt + usage->ru_majflt);
+	return 1024 * (double)usage->ru_maxrss;
+}
+
 static void keep_figures(struct comparison *comparison, size_t command, size_t pass)
 {
 	const struct meter *meter = &comparison->meter;
@@ -65,13 +78,11 @@ static void keep_figures(struct comparison *comparison, size_t command, size_t p
 
 		if (pass != (quantity->kind == QUANTITY_EVENT ? pass_of[quantity->event] : 0))
 			continue;
-		if (quantity->kind == QUANTITY_TIME)
-			vec_push(&series->values, (double)meter->elapsed_ns / NS_PER_SECOND);
-		else if (quantity->kind == QUANTITY_MEMORY)
-			vec_push(&series->values, 1024 * (double)meter->workload.usage.ru_maxrss);
-		else
+		if (quantity->kind == QUANTITY_EVENT)
 			add_event(series, &tallies[quantity->event],
 				  meter->set.events.items[quantity->event].scale);
+		else
+			vec_push(&series->values, figure_of_run(meter, quantity->kind));
 	}
 	free(tallies);
 }

@@ -6,9 +6,12 @@
 #include "base/vec.h"
 #include "compare/change.h"
 
+/* All but events come with the command's exit, at no cost and to any user. */
 enum quantity_kind {
 	QUANTITY_TIME,
 	QUANTITY_MEMORY,
+	QUANTITY_CPU_TIME,
+	QUANTITY_FAULTS,
 	QUANTITY_EVENT
 };
 

@@ -29,7 +29,7 @@ static void format_value(char text[VALUE_TEXT_SIZE], const struct quantity *quan
 {
 	if (quantity->kind == QUANTITY_MEMORY)
 		snprintf(text, VALUE_TEXT_SIZE, "%.2f MB", value / 1e6);
-	else if (quantity->kind == QUANTITY_TIME && value < 1)
+	else if (!strcmp(quantity->unit, "s") && value < 1)
 		snprintf(text, VALUE_TEXT_SIZE, "%.3f ms", value * 1e3);
 	else if (*quantity->unit)
 		snprintf(text, VALUE_TEXT_SIZE, "%.3f %s", value, quantity->unit);

@@ -46,6 +46,12 @@ def test_stat_and_record_say_the_same(pmuctl, deny_perf, command):
     assert result.returncode and "a seccomp filter blocks" in result.stderr
 
 
+def test_compare_needs_no_events(pmuctl, deny_perf):
+    result = pmuctl("compare", "-r2", "/bin/true", "/bin/true", **deny_perf(errno.EPERM))
+    assert result.returncode == 0 and "a seccomp filter blocks" in result.stderr
+    assert "cpu-time" in result.stdout and "page-faults" in result.stdout
+
+
 @pytest.mark.parametrize("error", [errno.EPERM, 0])
 def test_list_says_that_nothing_can_be_measured(pmuctl, deny_perf, error):
     result = pmuctl("list", "sw", **deny_perf(error))
