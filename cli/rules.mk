@@ -60,6 +60,9 @@ $(BUILD)/CLI_CFLAGS.used $(BUILD)/CLI_LINK.used: $(BUILD)/%.used: libraries
 
 $(BUILD)/cli/view/html.o: $(wildcard cli/view/flamegraph*)
 
+# What a system header includes is not among the dependencies that the compiler lists.
+$(BUILD)/cli/branches/area.o: include/pmu/area.h
+
 $(EVENT_TABLES): $(EVENT_SOURCES)
 	$(PYTHON) scripts/gen-events --cli $@
 

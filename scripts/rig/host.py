@@ -50,8 +50,10 @@ def run(*command: Word, cwd: Path | None = None, env: Mapping[str, str] | None =
 
 def files_read_by(*compile_command: Word) -> list[Path]:
     """The sources of a compiler's command and their headers, but for the system's."""
-    words = re.findall(r"(?:\\.|[^\s\\])+", run(*compile_command, "-MM", cwd=ROOT))
-    return [ROOT / re.sub(r"\\(.)", r"\1", word) for word in words if not word.endswith(".o:")]
+    # -MM would also leave out all that our own headers for programs include.
+    words = re.findall(r"(?:\\.|[^\s\\])+", run(*compile_command, "-M", cwd=ROOT))
+    paths = [ROOT / re.sub(r"\\(.)", r"\1", word) for word in words if not word.endswith(".o:")]
+    return [path for path in paths if path.is_relative_to(ROOT) or not path.is_relative_to("/usr")]
 
 
 @functools.cache

@@ -97,7 +97,8 @@ def test_the_children_of_an_interrupted_build_keep_its_lock(tmp_path):
 def test_a_cached_program_follows_its_headers(own_cache, tmp_path):
     folder = tmp_path / "Ann's programs"
     folder.mkdir()
-    (folder / "main.c").write_text('#include "status.h"\nint main(void) { return STATUS; }')
+    (folder / "outer.h").write_text('#pragma GCC system_header\n#include "status.h"\n')
+    (folder / "main.c").write_text('#include "outer.h"\nint main(void) { return STATUS; }')
     for status in (3, 4):
         (folder / "status.h").write_text(f"#define STATUS {status}")
         program = cross.compile_c(SimpleNamespace(cc=lambda: ["cc"]), [folder / "main.c"])
