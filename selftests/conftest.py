@@ -37,13 +37,14 @@ def latest_perf():
     return str(latest.perf())
 
 
-@pytest.fixture
-def perf_6_1(monkeypatch):
-    """Makes "perf" the version whose layouts pmuctl has. Later ones pad and number differently."""
+@pytest.fixture(scope="session")
+def perf_6_1():
+    """The path of the perf whose layouts pmuctl has. Later ones pad and number differently."""
     if debian.host_codename() == "trixie":
-        monkeypatch.setenv("PATH", str(latest.perf_6_1().parent), prepend=":")
-    elif debian.host_codename() != "bookworm":
+        return latest.perf_6_1()
+    if debian.host_codename() != "bookworm":
         pytest.skip("perf 6.1 comes from Debian 12")
+    return Path(shutil.which("perf"))
 
 
 @pytest.fixture(scope="session", params=["host", "latest"])

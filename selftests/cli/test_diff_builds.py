@@ -39,9 +39,10 @@ LAMBDA = "%sint main() { []() __attribute__((always_inline)) { TOUCH(500); }(); 
 @pytest.fixture
 def record(pmuctl, tmp_path):
     def run(source, name="app"):
-        subprocess.run(["g++", "-O1", "-g", "-xc++", "-o", name, "-"], input=PAGES + source,
-                       text=True, check=True, cwd=tmp_path)
-        pmuctl("record", "-g", "-e", "page-faults:u", "-c", "1", f"./{name}")
+        subprocess.run(["g++", "-O1", "-g", "-fno-omit-frame-pointer", "-xc++", "-o", name, "-"],
+                       input=PAGES + source, text=True, check=True, cwd=tmp_path)
+        # These samples are small, so the buffer holds them all however late it is read.
+        pmuctl("record", "--call-graph", "fp", "-e", "page-faults:u", "-c", "1", f"./{name}")
     return run
 
 

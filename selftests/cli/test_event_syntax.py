@@ -27,14 +27,13 @@ def machine(program, tmp_path):
 
 
 @needs_perf
-@pytest.mark.usefixtures("perf_6_1")
 @pytest.mark.parametrize("text", [
     "cpu-cycles", "branch-instructions:u", "idle-cycles-backend:k", "ref-cycles:uk", "cs:h",
     "L1-dcache-load-misses", "l1d-write-miss", "LLC-prefetches", "Data-TLB-misses", "i-tlb",
     "node-stores", "branch-load-misses", "r1a8", "cycles:Ipp", "migrations:u", "cgroup-switches",
     "mem:0x1000/8:w"])
-def test_attributes_agree_with_perf(machine, text):
-    dump = subprocess.run(["perf", "stat", "-vv", "-e", text, "true"], capture_output=True,
+def test_attributes_agree_with_perf(machine, perf_6_1, text):
+    dump = subprocess.run([perf_6_1, "stat", "-vv", "-e", text, "true"], capture_output=True,
                           text=True, check=False,
                           env={**PLAIN, "SYSFS_PATH": str(machine.root)}).stderr
     first = dump.split("perf_event_attr:")[1].split("-----")[0]

@@ -28,9 +28,16 @@ import pytest
 from benchmarks._programs import PROGRAMS
 from measuring import needs_perf, needs_privilege
 
-pytestmark = [needs_perf, pytest.mark.usefixtures("perf_6_1")]
+pytestmark = needs_perf
 
 FRAME = re.compile(r"\s*([0-9a-f]+) (.+?)(?:\+0x([0-9a-f]+))? \(([/\[].*)\)")
+
+
+@pytest.fixture(scope="module", autouse=True)
+def perf_is_6_1(perf_6_1):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("PATH", str(perf_6_1.parent), prepend=":")
+        yield
 
 
 def perf(folder, *args):

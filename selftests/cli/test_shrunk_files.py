@@ -7,7 +7,7 @@ from fake_machine import preload
 from measuring import build_busy, needs_events
 
 pytestmark = needs_events
-RECORD = ["record", "-g", "-e", "page-faults:u", "-c1"]
+RECORD = ["record", "-e", "page-faults:u", "-c1"]
 
 
 def shrinking(path):

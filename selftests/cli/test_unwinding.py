@@ -88,9 +88,8 @@ def stacks_of(text):
 
 
 @needs_perf
-@pytest.mark.usefixtures("perf_6_1")
 @pytest.mark.parametrize("real", [False, True], ids=["calls", "python"])
-def test_stacks_agree_with_perf(pmuctl, calls, tmp_path, real):
+def test_stacks_agree_with_perf(pmuctl, perf_6_1, calls, tmp_path, real):
     """perf gives up early in some frames, such as epilogues, and where it runs out of stack it
     ends with an address that is mapped nowhere. So its stack must be the start of ours. And perf
     takes 1 from every caller's address, even from the two around a signal, which follow no call."""
@@ -98,7 +97,7 @@ def test_stacks_agree_with_perf(pmuctl, calls, tmp_path, real):
     if real:
         path = step_through("PyEval_EvalCode", "/usr/bin/python3", "-c", "").save(tmp_path)
     options = ["script", "-i", path, "--no-inline", "-F", "tid,ip,dso"]
-    ours, theirs = stacks_of(pmuctl(*options).stdout), stacks_of(run("perf", *options))
+    ours, theirs = stacks_of(pmuctl(*options).stdout), stacks_of(run(perf_6_1, *options))
     assert len(ours) == len(theirs) > 1000
     equal = 0
     for our, their in zip(ours, theirs):
