@@ -12,6 +12,7 @@ These differences are meant, and each is allowed only where it is named below:
   keeps what comes before that word.
 - ALIAS: of several names for one address, each tool may choose another.
 - UNSIZED: perf stretches a symbol without a size past the end of its section.
+- OVERLOAD: pmuctl's report gives C++ functions of one name their parameters.
 - NESTED: GMP, which gcc uses, has functions inside others. perf may name either; pmuctl the inner.
 
 Where a timer's samples fall is chance, so the differences have to hold at every address. They do
@@ -30,6 +31,7 @@ from measuring import needs_perf, needs_privilege
 
 pytestmark = needs_perf
 
+UNSIZED = ["_init", "_fini", "_etext", "_Py_trampoline_func_start", "_Py_trampoline_func_end"]
 FRAME = re.compile(r"\s*([0-9a-f]+) (.+?)(?:\+0x([0-9a-f]+))? \(([/\[].*)\)")
 
 
@@ -77,7 +79,7 @@ def explain(ours, theirs, is_caller):
         return "PLT"
     if is_caller and their_offset in ("0", None) and name != "[unknown]":
         return "CALL"
-    if name == "[unknown]" and their_name in ("_init", "_fini", "_etext"):
+    if name == "[unknown]" and their_name in UNSIZED:
         return "UNSIZED"
     if name.startswith("__gmpn_") and their_name.startswith("__gmpn_"):
         return "NESTED"
@@ -100,10 +102,12 @@ def paired_samples(pmuctl, folder, *options):
 
 def function_of(frame):
     _, name, _, path = FRAME.fullmatch(frame).groups()
-    return os.path.basename(path), name
+    return os.path.basename(path), named(name)
 
 
 def named(symbol):
+    while (shorter := re.sub(r"\([^()]*\)( const)?", "", symbol)) != symbol:  # OVERLOAD
+        symbol = shorter
     return re.sub(r"^((0x)?[0-9a-f]{16}|0x[0-9a-f]+@.*)$", "[unknown]", symbol)
 
 
