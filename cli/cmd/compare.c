@@ -13,7 +13,7 @@
 #include "view/terminal.h"
 
 /* They fit the counters of every CPU at once. */
-#define DEFAULT_EVENTS "cycles,instructions"
+#define DEFAULT_EVENTS "task-clock,page-faults,cycles,instructions"
 #define ROUNDS_LIMIT   1000000
 
 enum {
@@ -130,13 +130,23 @@ static int take_gate(struct comparison *comparison, const char *text)
 	return err;
 }
 
-static int add_default_events(struct event_list *events)
+/* Events come first, as the kernel's account of a command lacks children that it did not wait for. */
+static int add_defaults(struct comparison *comparison)
 {
+	struct event_list *events = &comparison->meter.events;
 	char *refusal = probe_permission();
-	int err = refusal ? 0 : event_list_parse(events, DEFAULT_EVENTS);
+	int err = 0;
 
-	if (refusal)
-		log_note("counting no events, as %s", refusal);
+	if (refusal) {
+		log_note("counting no events, and only the children that are waited for: %s",
+			 refusal);
+		vec_push(&comparison->quantities,
+			 { QUANTITY_CPU_TIME, .name = "cpu-time", .unit = "s" });
+		vec_push(&comparison->quantities,
+			 { QUANTITY_FAULTS, .name = "page-faults", .unit = "" });
+	} else {
+		err = event_list_parse(events, DEFAULT_EVENTS);
+	}
 	free(refusal);
 	vec_for_each(event, events)
 		event->unasked = true;
@@ -151,12 +161,8 @@ static int choose_quantities(struct settings *settings)
 
 	vec_push(&comparison->quantities, { QUANTITY_TIME, .name = "time", .unit = "s" });
 	vec_push(&comparison->quantities, { QUANTITY_MEMORY, .name = "memory", .unit = "bytes" });
-	vec_push(&comparison->quantities, { QUANTITY_CPU_TIME, .name = "cpu-time", .unit = "s" });
-	if (!events->count) {
-		vec_push(&comparison->quantities,
-			 { QUANTITY_FAULTS, .name = "page-faults", .unit = "" });
-		err = add_default_events(events);
-	}
+	if (!events->count)
+		err = add_defaults(comparison);
 	add_events_from(comparison, 0);
 	vec_for_each(gate, &settings->gates)
 		err = err ?: take_gate(comparison, *gate);

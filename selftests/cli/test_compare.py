@@ -105,6 +105,12 @@ def test_counts_and_memory_of_three_commands(pmuctl, touch):
     assert "change" not in old["time"] and old["time"]["mean"] > 0
 
 
+def test_work_in_a_child_that_nobody_waits_for_counts(pmuctl, touch):
+    commands = [f"({touch} {pages} &) | cat" for pages in (100, 3000)]
+    old, new = results(pmuctl("compare", "--json", "-r2", *commands))
+    assert new["page-faults"]["mean"] - old["page-faults"]["mean"] == pytest.approx(2900, abs=100)
+
+
 def test_the_table(pmuctl, touch):
     text = pmuctl("compare", "-r3", f"{touch} 2000", f"{touch} 1000 '\033[2J'").stdout
     faults = [line.split() for line in text.splitlines() if "page-faults" in line]

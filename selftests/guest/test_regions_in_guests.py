@@ -89,7 +89,7 @@ def test_rdpmc_makes_no_system_calls(sessions):
 @pytest.mark.parametrize("target", ["arm64", "godson2e"])
 def test_compare_gates_on_instructions(sessions, target):
     output = sessions[target].section("compare")
-    result = json.loads(output.stdout)["commands"][1]["results"][3]
+    result = json.loads(output.stdout)["commands"][1]["results"][2]
     assert 9.8 < result["low"] <= result["high"] <= 10 and result["gate"] == "exceeded"
     assert output.stderr.endswith("\n1\n")
 
@@ -97,7 +97,7 @@ def test_compare_gates_on_instructions(sessions, target):
 @pytest.mark.parametrize("target", ["arm64", "godson2e"])
 def test_compare_counts_more_events_than_fit_without_estimating(sessions, target):
     output = sessions[target].section("compare-many")
-    results = json.loads(output.stdout)["commands"][1]["results"][3:]
+    results = json.loads(output.stdout)["commands"][1]["results"][2:]
     assert [result["counted_percent"] for result in results] == [100] * 8
     assert [result["change"] for result in results] == pytest.approx([9.8] * 8, abs=0.3)
 
