@@ -167,6 +167,13 @@ static void list_unlike_things(struct diff *diff)
 
 		caveats_add(&diff->caveats, fact, NULL)->warns = false;
 	}
+	if (diff->tree.moved.merged_namesakes)
+		caveats_add(
+			&diff->caveats,
+			must_strdup(
+				"functions that only line numbers tell apart share a row where those have moved"),
+			NULL)
+			->warns = false;
 	vec_for_each(dso, &diff->tree.flattened.values) {
 		char *fact = must_format(
 			"code inlined in %s counts as its caller's, since only one recording has the debug information",

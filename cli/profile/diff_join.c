@@ -134,7 +134,9 @@ static void find_flattened(struct joined_tree *joined, const struct calltree *wi
 
 static u32 join_frame(struct joined_tree *joined, const struct frame *frame)
 {
-	const char *steady = moved_names_steady(&joined->moved, frame->name);
+	bool is_same_build = has(&joined->same_builds, frame->dso);
+	const char *steady =
+		is_same_build ? frame->name : moved_names_steady(&joined->moved, frame->name);
 	bool renamed = has(&joined->renamed, frame->dso);
 	struct calltree *shape = joined->twins;
 	struct frame same = {
@@ -153,7 +155,7 @@ static u32 join_frame(struct joined_tree *joined, const struct frame *frame)
 			same.name = same.dso;
 	}
 	/* Code without a name goes by its binary's, as its addresses mean nothing in another build. */
-	if ((is_named_by_address(frame) && !has(&joined->same_builds, frame->dso)) ||
+	if ((is_named_by_address(frame) && !is_same_build) ||
 	    (renamed && frame->name[0] == '[' && strstr(frame->name, frame->dso))) {
 		char *name = must_format(same.dso[0] == '[' ? "%s" : "[%s]", same.dso);
 

@@ -17,6 +17,9 @@
 #define WITNESS_SAMPLES	 1000
 #define WITNESSES_WANTED 10
 
+/* A smaller common change may be chance alone. */
+#define SURE_SCORE_SQUARED 9
+
 /* A slower machine does not slow all code alike: the deviation, as a part of the drift. */
 #define UNEVENNESS 0.5
 
@@ -73,7 +76,8 @@ static u64 least_witness(const struct noise *noise, const struct diff_rows *rows
 }
 
 /* A drift moves everything, so it is what the witnesses agree on that have changed least. */
-static double find_drift(const struct noise *noise, const struct diff_rows *rows, double variance)
+static struct witness find_drift(const struct noise *noise, const struct diff_rows *rows,
+				 double variance)
 {
 	struct weight pool[DIFF_SIDES] = { 0 };
 	VEC(struct witness) witnesses = { 0 };
@@ -99,7 +103,7 @@ static double find_drift(const struct noise *noise, const struct diff_rows *rows
 	if (witnesses.count < 2 && mean_period(pool) > 0)
 		vec_push(&witnesses, measure(noise, pool));
 	if (!witnesses.count)
-		return 0;
+		return (struct witness){ 0 };
 
 	vec_sort(&witnesses, compare_witnesses);
 	anchor = witnesses.items[(witnesses.count - 1) / 3];
@@ -112,7 +116,7 @@ static double find_drift(const struct noise *noise, const struct diff_rows *rows
 		precision += 1 / (witness->variance + variance);
 	}
 	vec_free(&witnesses);
-	return sum / precision;
+	return (struct witness){ sum / precision, 1 / precision };
 }
 
 void noise_estimate(struct noise *noise, const struct diff_rows *rows)
@@ -120,13 +124,14 @@ void noise_estimate(struct noise *noise, const struct diff_rows *rows)
 	const struct habits *habits = noise->counts_work ? &of_work : &of_speed;
 	double drift_max = habits->drift_max + 2 * noise->missing / (2 - noise->missing);
 	double own_variance = habits->own_deviation * habits->own_deviation;
-	double drift = find_drift(noise, rows, own_variance);
+	struct witness common = find_drift(noise, rows, own_variance);
+	double drift = common.change;
 	double uneven = UNEVENNESS * MIN(fabs(drift), MIN(drift_max, of_speed.drift_max));
 
 	noise->whole = mean_period(noise->unlisted);
 	vec_for_each(row, rows)
 		noise->whole += mean_period(row->sides);
-	noise->common_change = drift;
+	noise->common_change = drift * drift > SURE_SCORE_SQUARED * common.variance ? drift : 0;
 	noise->drift = fabs(drift) <= drift_max ? drift : 0;
 	noise->variance = own_variance + uneven * uneven;
 }

@@ -31,8 +31,8 @@ struct noise {
 	struct weight unlisted[DIFF_SIDES]; /* what a filter has kept out of the rows */
 
 	double whole;	      /* the mean of both recordings' periods */
-	double common_change; /* that most functions share */
-	double drift;	      /* the same if the machine can be its cause, else 0 */
+	double common_change; /* that most functions share; 0 unless it is beyond chance */
+	double drift;	      /* its estimate if the machine can be the cause, else 0 */
 	double variance;      /* of one function's change around that, from run to run */
 };
 

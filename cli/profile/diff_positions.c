@@ -4,7 +4,7 @@
 #define BOTH_SIDES (1 << OLD | 1 << NEW)
 
 struct family {
-	u32 lone_sides; /* a bit for each side that has a member to itself */
+	u32 lone[DIFF_SIDES]; /* how many members each side has to itself */
 };
 
 struct member {
@@ -51,17 +51,20 @@ void moved_names_find(struct moved_names *moved, const struct calltree trees[DIF
 	vec_for_each(value, &moved->members.values) {
 		struct member *member = *value;
 
-		if (member->sides != BOTH_SIDES)
-			member->family->lone_sides |= member->sides;
+		for (u32 side = 0; side < DIFF_SIDES; side++)
+			member->family->lone[side] += member->sides == 1U << side;
 	}
 }
 
-const char *moved_names_steady(const struct moved_names *moved, const char *name)
+const char *moved_names_steady(struct moved_names *moved, const char *name)
 {
 	const struct member *member = table_find(&moved->members, name, strlen(name));
+	const struct family *family = member ? member->family : NULL;
 
-	return member && member->family->lone_sides == BOTH_SIDES ? table_key(member->family) :
-								    name;
+	if (!family || member->sides == BOTH_SIDES || !family->lone[OLD] || !family->lone[NEW])
+		return name;
+	moved->merged_namesakes |= family->lone[OLD] > 1 || family->lone[NEW] > 1;
+	return table_key(family);
 }
 
 void moved_names_free(struct moved_names *moved)

@@ -9,12 +9,13 @@
 /* A family is the names that differ only in their positions. */
 struct moved_names {
 	struct table members, families;
+	bool merged_namesakes; /* one steady name stands for several of one side */
 };
 
 void moved_names_find(struct moved_names *moved, const struct calltree trees[DIFF_SIDES]);
 void moved_names_free(struct moved_names *moved);
 
-/* @name, but without its positions if each side has a member of its family that the other lacks. */
-const char *moved_names_steady(const struct moved_names *moved, const char *name);
+/* @name, but without its positions if only one side has it, and only the other some relative. */
+const char *moved_names_steady(struct moved_names *moved, const char *name);
 
 #endif

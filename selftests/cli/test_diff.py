@@ -100,11 +100,19 @@ def test_in_a_short_recording_one_functions_change_is_not_taken_for_everyones(di
     assert flagged(result) == ["f"] and "most functions" not in result.stdout
 
 
-def test_names_lose_their_positions_only_where_those_may_have_moved(diff):
-    old = flat({"hot@a.js:2:13": 500, "@a.js:5:1": 7, "@a.js:9:1": 8, "rare@a.js:1:1": 1})
-    new = flat({"hot@a.js:3:13": 500, "@a.js:5:1": 7, "@a.js:9:1": 8, "@a.js:12:1": 1})
-    assert {row["symbol"] for row in rows(diff(old, new, "--json"))} == {
-        "hot@a.js", "@a.js:5:1", "@a.js:9:1", "@a.js:12:1", "rare@a.js:1:1"}
+def test_names_lose_their_positions_only_where_those_have_moved(diff):
+    old = flat({"hot@a.js:2:13": 500, "@a.js:5:1": 2000, "@a.js:9:1": 100, "@a.js:11:1": 1})
+    new = flat({"hot@a.js:3:13": 500, "@a.js:5:1": 100, "@a.js:9:1": 2000, "@a.js:12:1": 1})
+    result = diff(old, new, "--json")
+    assert {row["symbol"] for row in rows(result)} == {"hot@a.js", "@a.js:5:1", "@a.js:9:1",
+                                                       "@a.js"}
+    assert sorted(flagged(result)) == ["@a.js:5:1", "@a.js:9:1"]
+    assert "share a row" not in result.stdout
+    assert "share a row" in diff(old, flat({"@a.js:6:1": 2000, "@a.js:10:1": 100})).stdout
+
+
+def test_a_few_samples_more_or_less_are_not_blamed_on_the_machine(diff):
+    assert not diff(flat({"f": 20, "g": 15, "h": 15}), flat({"f": 25, "g": 19, "h": 18})).stderr
 
 
 def poisson(chance, mean):
