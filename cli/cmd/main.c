@@ -108,9 +108,6 @@ int main(int argc, char **argv)
 	setvbuf(stderr, NULL, _IOLBF, BUFSIZ);
 	shrunk_files_tolerate();
 	status = run(argc - 1, argv + 1);
-	if (shrunk_files_pages())
-		log_warning(
-			"a file was overwritten while it was being read, so the result may lack what it held");
 	if (fflush(stdout) || ferror(stdout)) {
 		log_error("cannot write to standard output: %s", strerror(errno));
 		return status ? status : EXIT_FAILURE;

@@ -95,14 +95,24 @@ static int find_user(const char *text, uid_t *uid)
 	return -EINVAL;
 }
 
-static bool proc_file_belongs_to(pid_t pid, const char *file, uid_t uid)
+static bool belongs_to(pid_t pid, uid_t uid)
 {
-	char *path = must_format("/proc/%d/%s", pid, file);
+	char *path = must_format("/proc/%d", pid);
 	struct stat status;
 	bool belongs = !stat(path, &status) && status.st_uid == uid;
 
 	free(path);
 	return belongs;
+}
+
+/* As ssh-agent does, and any process with another group or more capabilities than ours. */
+static bool shuts_us_out(pid_t pid)
+{
+	char *path = must_format("/proc/%d/exe", pid), first;
+	bool refused = readlink(path, &first, 1) < 0 && errno == EACCES;
+
+	free(path);
+	return refused;
 }
 
 static int add_processes_of_user(struct target *target)
@@ -117,11 +127,9 @@ static int add_processes_of_user(struct target *target)
 	vec_for_each(name, &names) {
 		pid_t pid = (pid_t)strtol(*name, NULL, 10);
 
-		if (pid == getpid() || !proc_file_belongs_to(pid, "", uid) ||
-		    !process_of(pid, true))
+		if (pid == getpid() || !belongs_to(pid, uid) || !process_of(pid, true))
 			continue;
-		/* Root owns the files of a process that shuts its own user out, as ssh-agent does. */
-		if (uid == geteuid() && !proc_file_belongs_to(pid, "status", uid))
+		if (uid == geteuid() && shuts_us_out(pid))
 			log_warning("process %d is left out, as only root may measure it", pid);
 		else
 			vec_push(&target->processes, pid);

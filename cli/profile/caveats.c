@@ -5,6 +5,7 @@
 
 #include "base/clock.h"
 #include "base/log.h"
+#include "base/shrunk_files.h"
 #include "symbols/missing.h"
 
 /* Fewer chains say little about a program: it may have been sampled only as it started. */
@@ -32,6 +33,9 @@ static void list_file_faults(struct caveats *caveats, const struct recording *re
 		add_unwarned(caveats, must_strdup(recording->damage));
 	if (recording->truncation)
 		add_unwarned(caveats, must_strdup(recording->truncation));
+	/* A running measurement notes this as a gap. */
+	if (recording->size && shrunk_files_pages())
+		caveats_add(caveats, must_strdup(SHRUNK_FILE_CAVEAT), NULL);
 	if (recording->notes.failure)
 		add_unwarned(caveats, must_format("the command %s", recording->notes.failure));
 	if (recording->has_hardware_trace)

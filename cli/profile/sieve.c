@@ -26,13 +26,23 @@ static bool takes_binary(const struct filter *filter, const struct binary *binar
 	       filter_takes_name(&filter->dsos, binary_path(binary));
 }
 
+static bool equal_but_for_spaces(const char *a, const char *b)
+{
+	for (;; a++, b++) {
+		a += strspn(a, " ");
+		b += strspn(b, " ");
+		if (*a != *b || !*a)
+			return *a == *b;
+	}
+}
+
 /* A real function also answers to its linker's name, and to its name with parameters. */
 static enum name_match match_code(struct named_code code, const char *wanted)
 {
 	if (code.symbol && name_match(code.symbol->linker_name, wanted) == MATCH_WHOLE)
 		return MATCH_WHOLE;
 	if (code.symbol && strchr(wanted, '(') &&
-	    !strcmp(symbol_signature(code.binary, code.symbol), wanted))
+	    equal_but_for_spaces(symbol_signature(code.binary, code.symbol), wanted))
 		return MATCH_WHOLE;
 	if (code.symbol)
 		return name_match(symbol_name(code.binary, code.symbol), wanted);

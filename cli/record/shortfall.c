@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "base/log.h"
+#include "base/shrunk_files.h"
 #include "counter/tally.h"
 #include "host/set_id.h"
 
@@ -175,6 +176,8 @@ void shortfall_update(struct shortfall *shortfall, const struct batch *batch, bo
 	update_losses(shortfall, batch, at_end);
 	if (at_end)
 		note_ending(shortfall);
+	if (shrunk_files_pages())
+		add_gap(shortfall, must_strdup(SHRUNK_FILE_CAVEAT));
 	if (batch->stacks_dropped)
 		add_gap(shortfall,
 			must_strdup(

@@ -242,7 +242,7 @@ static bool needs_waiting_process(const struct meter *meter)
 
 void meter_explain_events(struct meter *meter, const struct counter_set *set)
 {
-	char *children = meter->terse ? NULL : target_explain_children(&meter->target);
+	char *children = target_explain_children(&meter->target);
 
 	if (!meter->terse)
 		counter_set_note_restriction(set);

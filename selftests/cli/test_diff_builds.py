@@ -83,7 +83,7 @@ def test_overloads_are_told_apart_and_a_changed_parameter_is_no_new_function(pmu
         return [(row["symbol"], row["samples"]) for row in rows["events"][0]["rows"][:2]]
 
     assert shown("-S", "work") == [("work(double)", 600), ("work(int)", 100)]
-    assert shown("-S", "work(int)") == shown("-S", "_Z4worki") == [("work", 100)]
+    assert shown("-S", "work( int )") == shown("-S", "_Z4worki") == [("work", 100)]
     assert "600 samples" in pmuctl("annotate", "work(double)").stdout
 
 

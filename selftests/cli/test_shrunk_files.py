@@ -20,11 +20,14 @@ def test_the_recorder_outlives_it_and_keeps_every_sample(pmuctl, tmp_path):
     result = pmuctl(*RECORD, busy, 0, 1, 500, env=shrinking(busy))
     assert "overwritten while it was being read" in result.stderr
     report = json.loads(pmuctl("report", "--json", "--no-children", "-s", "dso").stdout)
+    assert "overwritten" in report["caveats"][0]["fact"]
     row = report["events"][0]["rows"][0]
     assert row["dso"] == busy.name and row["samples"] >= 500
 
 
 def test_a_report_says_that_it_lacks_something(pmuctl, tmp_path):
-    pmuctl(*RECORD, build_busy(tmp_path), 0, 1, 500)
-    result = pmuctl("report", env=shrinking(tmp_path / "perf.data"), status=1)
-    assert "overwritten while it was being read" in result.stderr
+    busy = build_busy(tmp_path)
+    pmuctl(*RECORD, busy, 0, 1, 500)
+    result = pmuctl("report", "-s", "srcline", env=shrinking(busy))
+    assert "overwritten while it was being read" in result.stdout
+    assert "damaged" in pmuctl("report", env=shrinking(tmp_path / "perf.data"), status=1).stderr

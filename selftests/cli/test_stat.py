@@ -74,8 +74,12 @@ def test_layouts_are_perfs(pmuctl, options):
 
 
 def test_summary_is_the_sum_of_the_intervals(pmuctl, busy):
-    script = f"{busy} 0 1 {PAGES}; sleep 0.05; {busy} 0 2 {PAGES}"
-    text = pmuctl("stat", "-I20", "--summary", "-x,", "-e", "faults:u", "sh", "-c", script).stderr
+    script = f"{busy} 0 1 {PAGES}; read line; {busy} 0 2 {PAGES}"
+    with started(PMUCTL, "stat", "-I20", "--summary", "-x,", "-e", "faults:u", "sh", "-c",
+                 script) as stat:
+        text = stat.stderr.readline()
+        release(stat)
+        text += stat.stderr.read()
     *intervals, total = (line.split(",") for line in text.splitlines())
     assert total[0].strip() == "summary" and threads_counted(total[1]) == 3
     counts = [int(line[1]) for line in intervals if line[1].isdigit()]
@@ -96,6 +100,19 @@ def test_a_users_processes_are_counted_and_no_others(pmuctl):
         text = pmuctl("stat", "-u", user, "--per-thread", "-x,", "-e", "faults", "true").stderr
     assert set(re.findall(r"^cat-(\d+),", text, re.M)) == {str(one.pid), str(other.pid)}
     assert len(re.findall(",faults,", text)) == 2
+
+
+@needs_root
+@pytest.mark.skipif(PARANOID > 2, reason="only root may count")
+def test_a_users_process_that_shuts_that_user_out_is_named(tmp_path):
+    with started("cat", user=65534, group=65534) as plain, \
+            started("cat", user=65534, group=65533) as closed:
+        for process in plain, closed:
+            release(process)
+            process.stdout.readline()
+        result = run_as_nobody(tmp_path, "stat", "-u", "65534", "-e", "faults", "true")
+    assert f"process {closed.pid} is left out" in result.stderr and result.returncode == 0
+    assert f"process {plain.pid} " not in result.stderr
 
 
 def test_table(pmuctl):
@@ -409,6 +426,7 @@ def test_workers_that_a_process_already_had_are_said_to_be_left_out(pmuctl, comm
     with started("sh", "-c", "sh -c 'echo $$; exec cat'; :") as server:
         worker = server.stdout.readline().strip()
         assert f"pgrep -d, -P {server.pid}" in pmuctl(command, "-p", server.pid, "true").stderr
+        assert "left out" in pmuctl("stat", "-x,", "-p", server.pid, "true").stderr
         assert "left out" not in pmuctl(command, "-p", f"{server.pid},{worker}", "true").stderr
 
 
