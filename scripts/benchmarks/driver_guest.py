@@ -5,8 +5,8 @@ The host runs at EL2 with VHE and the kernel's own driver, under -icount, so tha
 of either takes a nanosecond. Its guest has the same kernel with one driver or the other, and times
 the operations of the benchmark `driver`, less the same work with no event.
 
-The last row is the time that `perf stat -e cycles,instructions` adds to each round trip of
-`perf bench sched pipe`, in which two processes wake each other through a pipe.
+The last two rows are a whole round trip of `perf bench sched pipe`, in which two processes wake each
+other through a pipe: alone, and under `perf stat -e cycles,instructions`.
 """
 import re
 import shutil
@@ -23,7 +23,6 @@ from rig.timing import Row
 _KERNELS = {"6.12": "arm64", "newest": "arm64-latest"}
 _RATIO: dict[str, float] = {"sample": 1.4, "switch, 1 event": 6, "switch, 4 events": 6,
                             "switch, 7 events": 6}
-_PIPE = "perf stat of perf bench sched pipe"
 
 _SCRIPT = """
 section operations
@@ -54,7 +53,7 @@ def _costs(operations: str, pipe: str) -> dict[str, float]:
         if int(count) and phase != "cpu-clock sample":
             costs[phase] = (times[phase] - times[baseline]) / int(count)
     alone, counted = map(float, re.findall(r"([\d.]+) usecs/op", pipe))
-    return {**costs, _PIPE: 1000 * (counted - alone)}
+    return {**costs, "pipe, alone": 1000 * alone, "pipe, under perf stat": 1000 * counted}
 
 
 def measure(host: str, name: str, folder: Path) -> dict[str, float]:
