@@ -57,6 +57,7 @@ static bool add_region(struct table *sums, const struct mapped_area *area,
 	char *name =
 		must_strndup(PMU_REGION_NAME_OF(region, area->word_count), region->name_length);
 	struct region_sum *sum = table_get(sums, name, strlen(name), sizeof(*sum));
+	u64 lost_calls = region->lost_calls + PMU_REGION_PENDING(region);
 
 	free(name);
 	if (!sum->words) {
@@ -65,9 +66,9 @@ static bool add_region(struct table *sums, const struct mapped_area *area,
 		sum->first_offset = offset;
 	}
 	sum->first_offset = MIN(sum->first_offset, offset);
-	sum->calls += region->calls + region->inner_calls;
+	sum->calls += region->calls + region->inner_calls - lost_calls;
 	sum->unended += region->unended + region->depth;
-	sum->lost_calls += region->lost_calls + region->pending_calls;
+	sum->lost_calls += lost_calls;
 	sum->unmatched_ends += region->unmatched_ends;
 	for (size_t i = 0; i < area->word_count; i++)
 		sum->words[i] += region->words[i];

@@ -61,8 +61,9 @@ struct pmu_region {
 	unsigned long name_length, hash;
 	unsigned long calls, inner_calls; /* the latter were recursive */
 	unsigned long depth, unended, unmatched_ends;
-	/* Recursive calls that have ended: in the call in progress, and in those that never did. */
-	unsigned long pending_calls, lost_calls;
+	/* Of the inner calls, the latest lie in the outermost that began when "calls" was this. */
+	unsigned long latest_inner, latest_outer;
+	unsigned long lost_calls; /* inner ones of a call that another thread never ended */
 	struct pmu_region *same_bucket, *opened_before;
 	unsigned long words[];
 };
@@ -75,6 +76,9 @@ enum {
 	PMU_COSTS
 };
 
+/* The inner calls of the call in progress, which count only once that has ended. */
+#define PMU_REGION_PENDING(region) \
+	((region)->depth && (region)->latest_outer == (region)->calls ? (region)->latest_inner : 0)
 #define PMU_REGION_NAME_OF(region, word_count) ((char *)((region)->words + 2 * (word_count)))
 #define PMU_REGION_SIZE(word_count, name_length) \
 	(sizeof(struct pmu_region) + 2 * sizeof(unsigned long) * (word_count) + (name_length))

@@ -62,6 +62,19 @@ PMU_FAST void pmu_region_open(struct pmu_region_thread *thread, struct pmu_regio
 	pmu_counters_read(&thread->counters, region->words + thread->counters.word_count);
 }
 
+/* A recursive call lies within the outermost, which counts its events. */
+PMU_HOT void pmu_region_close_inner(struct pmu_region *region)
+{
+	if (!region->depth) {
+		region->unmatched_ends++;
+		return;
+	}
+	region->latest_inner = PMU_REGION_PENDING(region) + 1;
+	region->latest_outer = region->calls;
+	region->inner_calls++;
+	region->depth--;
+}
+
 PMU_FAST void pmu_region_close(struct pmu_region_thread *thread, struct pmu_region *region)
 {
 	unsigned long *sum = region->words, *start_words = sum + thread->counters.word_count;
@@ -69,10 +82,7 @@ PMU_FAST void pmu_region_close(struct pmu_region_thread *thread, struct pmu_regi
 	struct pmu_region **link = &thread->last_opened;
 
 	if (__builtin_expect(region->depth != 1, 0)) {
-		/* A recursive call lies within the outermost, which counts its events. */
-		region->pending_calls += region->depth > 1;
-		region->unmatched_ends += !region->depth;
-		region->depth -= region->depth > 1;
+		pmu_region_close_inner(region);
 		return;
 	}
 	pmu_counters_read(&thread->counters, thread->now);
@@ -85,8 +95,6 @@ PMU_FAST void pmu_region_close(struct pmu_region_thread *thread, struct pmu_regi
 	}
 	region->depth = 0;
 	region->calls++;
-	region->inner_calls += region->pending_calls;
-	region->pending_calls = 0;
 	while (*link != region)
 		link = &(*link)->opened_before;
 	*link = region->opened_before;

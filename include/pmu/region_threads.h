@@ -79,10 +79,12 @@ PMU_SLOW void pmu_region_abandon(struct pmu_region_thread *thread)
 {
 	pmu_counters_close(&thread->counters);
 	for (; thread->last_opened; thread->last_opened = thread->last_opened->opened_before) {
-		thread->last_opened->unended += thread->last_opened->depth;
-		thread->last_opened->depth = 0;
-		thread->last_opened->lost_calls += thread->last_opened->pending_calls;
-		thread->last_opened->pending_calls = 0;
+		struct pmu_region *region = thread->last_opened;
+
+		region->lost_calls += PMU_REGION_PENDING(region);
+		region->unended += region->depth;
+		region->depth = 0;
+		region->latest_inner = 0;
 	}
 }
 

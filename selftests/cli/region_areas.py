@@ -9,7 +9,7 @@ SLOT = 1280  # the head has the first, each region one, and the costs the last
 def region(name, older, words=6, count=5):
     """`older` is the slot of the region before it, or 0. All its figures are `count`."""
     def encode(costs):
-        fields = [older * SLOT, costs, len(name), 0, count, count, *[0] * 7]
+        fields = [older * SLOT, costs, len(name), 0, count, count, *[0] * 8]
         return struct.pack(f"{len(fields) + 2 * words}Q", *fields,
                            *[count] * 2 * words) + name.encode()
     return encode
