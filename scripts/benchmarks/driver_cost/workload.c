@@ -97,6 +97,8 @@ static void measure_samples(const char *name, struct perf_event_attr attr, unsig
 	report(name, "spin", samples.count);
 	ring_unmap(&ring);
 	close_all(fds, size);
+	/* In a KVM guest samples are so slow that the perf core lowers this. */
+	write_file("/proc/sys/kernel/perf_event_max_sample_rate", "100000");
 }
 
 static void measure_sampling(void)
@@ -112,8 +114,6 @@ static void measure_sampling(void)
 	measure_samples("sample with call chain", record_attr(PERF_SAMPLE_CALLCHAIN), 1);
 	measure_samples(ON_ARMV8 ? "sample reading a group of 4" : "sample reading a group of 2",
 			record_attr(PERF_SAMPLE_READ), ON_ARMV8 ? 4 : 2);
-	/* In a KVM guest the perf core has lowered this by now. */
-	write_file("/proc/sys/kernel/perf_event_max_sample_rate", "100000");
 	attr.freq = 1;
 	attr.sample_freq = 4000;
 	measure_samples("sample at 4 kHz", attr, 1);
