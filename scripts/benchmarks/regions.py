@@ -1,9 +1,10 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """What a region's begin and end cost, beside two of PAPI's reads, in one arm64 guest.
 
-region_cost/pairs.c reads cycles and instructions 2,000 times in pairs. Under -icount a nanosecond
-is an instruction, of the program and the kernel together. Each side is timed with and without
-kernel.perf_user_access; ours with rdpmc is held against the cheaper of PAPI's two figures.
+region_cost/pairs.c reads cycles and instructions 2,000 times in pairs, and keeps the best of eight
+such rounds. Under -icount a nanosecond is an instruction, of the program and the kernel together.
+Each side is timed with and without kernel.perf_user_access; ours with rdpmc is held against the
+cheaper of PAPI's two figures.
 """
 from collections.abc import Iterator
 from pathlib import Path

@@ -23,6 +23,9 @@ needs_events = pytest.mark.skipif(not CAPABLE and PARANOID > 2,
 needs_privilege = pytest.mark.skipif(not PRIVILEGED, reason="needs to measure the kernel")
 needs_root = pytest.mark.skipif(os.geteuid() != 0, reason="needs root")
 needs_perf = pytest.mark.skipif(not shutil.which("perf"), reason="needs perf")
+needs_plain_build = pytest.mark.skipif(
+    Path(PMUCTL).exists() and b"__asan_init" in Path(PMUCTL).read_bytes(),
+    reason="a sanitizer's memory would hide pmuctl's")
 
 # Whatever the user's locale and perf's settings.
 PLAIN = {**os.environ, "LC_ALL": "C", "PERF_CONFIG": "/dev/null"}

@@ -13,7 +13,7 @@ from pathlib import Path
 
 import pytest
 
-from measuring import PMUCTL
+from measuring import PMUCTL, needs_plain_build
 
 CLI = Path(__file__).resolve().parents[2] / "cli"
 TOUCH = r"""
@@ -95,6 +95,7 @@ def test_known_intervals(estimate):
     assert from_nothing.significant and math.isinf(from_nothing.percent)
 
 
+@needs_plain_build
 def test_counts_and_memory_of_three_commands(pmuctl, touch):
     old, new, same = results(pmuctl("compare", "--json", "-r5", f"{touch} 2000", f"{touch} 4000",
                                     f"'{touch}'  \"2000\""))
@@ -139,7 +140,8 @@ def test_every_run_reads_the_same_input(pmuctl, tmp_path):
 
 
 @pytest.mark.parametrize("gate, status", [
-    ("page-faults=10", 1), ("Page-Faults=60%", 0), ("minor-faults=10", 1), ("memory=10", 1)])
+    ("page-faults=10", 1), ("Page-Faults=60%", 0), ("minor-faults=10", 1),
+    pytest.param("memory=10", 1, marks=needs_plain_build)])
 def test_gates(pmuctl, touch, gate, status):
     output = pmuctl("compare", "-r5", "--fail-above", gate, f"{touch} 2000", f"{touch} 3000",
                     status=status)

@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 
 import perf_file as pf
-from measuring import PMUCTL, needs_privilege
+from measuring import PMUCTL, needs_plain_build, needs_privilege
 from perf_file import Event, Recording
 
 CORPUS = os.environ.get("PMUCTL_TEST_CORPUS")
@@ -244,6 +244,7 @@ def limit_memory(megabytes):
     return lambda: resource.setrlimit(resource.RLIMIT_DATA, (megabytes << 20,) * 2)
 
 
+@needs_plain_build
 def test_a_long_pipe_is_read_in_little_memory(pmuctl):
     file = Recording(Event("a", pf.USUAL | pf.RAW))
     for time in range(1, 2001):
@@ -274,6 +275,7 @@ def test_a_long_file_does_not_stay_resident(pmuctl, tmp_path):
     assert int(result.stderr.split()[-1]) < 40_000  # kB, of a file of 120,000
 
 
+@needs_plain_build
 def test_forks_do_not_multiply_mappings(read):
     file = Recording()
     for n in range(1, 5001):
@@ -284,6 +286,7 @@ def test_forks_do_not_multiply_mappings(read):
     assert {row["dso"] for row in report["events"][0]["rows"]} == {"a", "[unknown]"}
 
 
+@needs_plain_build
 def test_a_long_pipe_that_marks_no_rounds_is_read_in_order_and_in_bounded_memory():
     file = Recording(Event("a", pf.USUAL | pf.RAW))
     with subprocess.Popen([PMUCTL, "report", "--json", "-i", "-"], stdin=subprocess.PIPE,

@@ -12,6 +12,7 @@ import pytest
 
 from elf_files import (BASE, PREFIXES, RECORDERS, SOURCES, Scene, addresses, build, build_id,
                        line_of, names, record, rooted_at_home, run)
+from measuring import needs_plain_build
 from perf_file import CALLCHAIN, USUAL, Event
 
 FUNCTIONS = ["leaf", "recurse", "main"]
@@ -239,6 +240,7 @@ def test_a_recording_of_no_known_machine_borrows_no_local_file(report, original)
     assert names(result) == UNNAMED and "no build id" in result.stderr
 
 
+@needs_plain_build
 def test_a_binary_that_memory_cannot_hold_is_not_called_another_build(report, original, tmp_path):
     def limit():
         resource.setrlimit(resource.RLIMIT_AS, (100 << 20,) * 2)

@@ -4,7 +4,8 @@
 #include <stdlib.h>
 #include <time.h>
 
-#define PAIRS 2000
+#define PAIRS  2000
+#define ROUNDS 8
 
 #ifdef PAPI
 #include <papi.h>
@@ -49,16 +50,29 @@ static void pair(void)
 }
 #endif
 
-int main(void)
+static double time_pairs(void)
 {
 	struct timespec start, end;
 
-	prepare();
-	pair();
 	clock_gettime(CLOCK_MONOTONIC, &start);
 	for (int i = 0; i < PAIRS; i++)
 		pair();
 	clock_gettime(CLOCK_MONOTONIC, &end);
-	printf("%.0f\n", ((end.tv_sec - start.tv_sec) * 1e9 + end.tv_nsec - start.tv_nsec) / PAIRS);
+	return ((end.tv_sec - start.tv_sec) * 1e9 + end.tv_nsec - start.tv_nsec) / PAIRS;
+}
+
+/* The least of several rounds, as a tick falls into some. */
+int main(void)
+{
+	double least = 1e9;
+
+	prepare();
+	pair();
+	for (int round = 0; round < ROUNDS; round++) {
+		double time = time_pairs();
+
+		least = time < least ? time : least;
+	}
+	printf("%.0f\n", least);
 	return 0;
 }
