@@ -20,18 +20,34 @@
 /* A smaller common change may be chance alone. */
 #define SURE_SCORE_SQUARED 9
 
-/* A slower machine does not slow all code alike: the deviation, as a part of the drift. */
-#define UNEVENNESS 0.5
+/* With this many witnesses, their spread around the drift is measured. */
+#define WITNESSES_MANY 8
+/* A normal variable's variance, over the median of its square. */
+#define VARIANCE_PER_MEDIAN 2.2
+
+/* Where a common change is past the limit, a machine may still have had this deviation in it. */
+#define UNEVEN_PAST_LIMIT 0.15
 
 /* How two runs of one program differ. */
-static const struct habits {
+struct habits {
 	double drift_max;
+	double unevenness;	/* a machine slows some code more: as a part of the drift */
 	double own_deviation;	/* of each function, as a part of itself */
 	double whole_deviation; /* as a part of the whole: interrupts and other tasks' doing */
-} of_speed = { 0.3, 0.025, 0.002 }, of_work = { 0.02, 0.01, 0 };
+};
+
+static const struct habits of_work = { 0.02, 0.5, 0.01, 0 };
+static const struct habits of_speed = { 0.3, 0.5, 0.025, 0.002 };
+/* Large programs live in the caches, which they share with other machines' programs. */
+static const struct habits of_speed_in_many_functions = { 0.5, 0.75, 0.025, 0.002 };
 
 struct witness {
 	double change, variance;
+};
+
+struct witnesses {
+	struct witness *items;
+	size_t count, capacity;
 };
 
 static double sample_period(const struct noise *noise, const struct weight *sides, u32 side)
@@ -75,15 +91,11 @@ static u64 least_witness(const struct noise *noise, const struct diff_rows *rows
 	return MIN(samples / WITNESSES_WANTED + 1, WITNESS_SAMPLES);
 }
 
-/* A drift moves everything, so it is what the witnesses agree on that have changed least. */
-static struct witness find_drift(const struct noise *noise, const struct diff_rows *rows,
-				 double variance)
+static struct witnesses find_witnesses(const struct noise *noise, const struct diff_rows *rows)
 {
 	struct weight pool[DIFF_SIDES] = { 0 };
-	VEC(struct witness) witnesses = { 0 };
+	struct witnesses witnesses = { 0 };
 	u64 least = least_witness(noise, rows);
-	double sum = 0, precision = 0;
-	struct witness anchor;
 
 	if (both_samples(noise->unlisted) >= least && mean_period(noise->unlisted) > 0)
 		vec_push(&witnesses, measure(noise, noise->unlisted));
@@ -102,12 +114,20 @@ static struct witness find_drift(const struct noise *noise, const struct diff_ro
 	/* However few the other samples are, they may show that one hot function moved alone. */
 	if (witnesses.count < 2 && mean_period(pool) > 0)
 		vec_push(&witnesses, measure(noise, pool));
-	if (!witnesses.count)
-		return (struct witness){ 0 };
+	return witnesses;
+}
 
-	vec_sort(&witnesses, compare_witnesses);
-	anchor = witnesses.items[(witnesses.count - 1) / 3];
-	vec_for_each(witness, &witnesses) {
+/* A drift moves everything, so it is what the witnesses agree on that have changed least. */
+static struct witness find_drift(struct witnesses *witnesses, double variance)
+{
+	double sum = 0, precision = 0;
+	struct witness anchor;
+
+	if (!witnesses->count)
+		return (struct witness){ 0 };
+	vec_sort(witnesses, compare_witnesses);
+	anchor = witnesses->items[(witnesses->count - 1) / 3];
+	vec_for_each(witness, witnesses) {
 		double distance = witness->change - anchor.change;
 
 		if (distance * distance > 4 * (witness->variance + anchor.variance + variance))
@@ -115,25 +135,64 @@ static struct witness find_drift(const struct noise *noise, const struct diff_ro
 		sum += witness->change / (witness->variance + variance);
 		precision += 1 / (witness->variance + variance);
 	}
-	vec_free(&witnesses);
 	return (struct witness){ sum / precision, 1 / precision };
+}
+
+static int compare_numbers(const void *first, const void *second)
+{
+	return ORDER(*(const double *)first, *(const double *)second);
+}
+
+/* The variance around @drift that sampling does not explain. A median, as some did change. */
+static double find_spread(const struct witnesses *witnesses, double drift)
+{
+	VEC(double) excesses = { 0 };
+	double median;
+
+	vec_for_each(witness, witnesses) {
+		double distance = witness->change - drift;
+
+		vec_push(&excesses, distance * distance - witness->variance);
+	}
+	vec_sort(&excesses, compare_numbers);
+	median = excesses.items[(excesses.count - 1) / 2];
+	vec_free(&excesses);
+	return VARIANCE_PER_MEDIAN * median;
+}
+
+static const struct habits *habits_of(const struct noise *noise)
+{
+	if (noise->counts_work)
+		return &of_work;
+	return noise->has_many_witnesses ? &of_speed_in_many_functions : &of_speed;
 }
 
 void noise_estimate(struct noise *noise, const struct diff_rows *rows)
 {
-	const struct habits *habits = noise->counts_work ? &of_work : &of_speed;
-	double drift_max = habits->drift_max + 2 * noise->missing / (2 - noise->missing);
-	double own_variance = habits->own_deviation * habits->own_deviation;
-	struct witness common = find_drift(noise, rows, own_variance);
-	double drift = common.change;
-	double uneven = UNEVENNESS * MIN(fabs(drift), MIN(drift_max, of_speed.drift_max));
+	struct witnesses witnesses = find_witnesses(noise, rows);
+	double lacking = 2 * noise->missing / (2 - noise->missing), drift, uneven;
+	const struct habits *habits;
+	struct witness common;
 
 	noise->whole = mean_period(noise->unlisted);
 	vec_for_each(row, rows)
 		noise->whole += mean_period(row->sides);
+	noise->has_many_witnesses = witnesses.count >= WITNESSES_MANY;
+	habits = habits_of(noise);
+
+	noise->variance = habits->own_deviation * habits->own_deviation;
+	common = find_drift(&witnesses, noise->variance);
+	drift = common.change;
 	noise->common_change = drift * drift > SURE_SCORE_SQUARED * common.variance ? drift : 0;
-	noise->drift = fabs(drift) <= drift_max ? drift : 0;
-	noise->variance = own_variance + uneven * uneven;
+	noise->drift = fabs(drift) <= habits->drift_max + lacking ? drift : 0;
+
+	if (noise->has_many_witnesses && !noise->counts_work)
+		noise->variance = MAX(noise->variance, find_spread(&witnesses, drift));
+	uneven = habits->unevenness * MIN(fabs(drift), habits->drift_max + lacking);
+	if (fabs(drift) > habits->drift_max)
+		uneven = MIN(uneven, UNEVEN_PAST_LIMIT);
+	noise->variance += uneven * uneven;
+	vec_free(&witnesses);
 }
 
 /* Rows share the chance of a false alarm by their size, so that small ones cost large ones little. */
@@ -150,7 +209,7 @@ static double least_score_squared(double share)
 
 void noise_judge(const struct noise *noise, struct diff_rows *rows)
 {
-	const struct habits *habits = noise->counts_work ? &of_work : &of_speed;
+	const struct habits *habits = habits_of(noise);
 	double sum = 0;
 
 	vec_for_each(row, rows)

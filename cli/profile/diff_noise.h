@@ -30,6 +30,7 @@ struct noise {
 	double missing;		   /* the larger share of its run that a recording lacks */
 	struct weight unlisted[DIFF_SIDES]; /* what a filter has kept out of the rows */
 
+	bool has_many_witnesses;
 	double whole;	      /* the mean of both recordings' periods */
 	double common_change; /* that most functions share; 0 unless it is beyond chance */
 	double drift;	      /* its estimate if the machine can be the cause, else 0 */

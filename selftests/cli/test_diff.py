@@ -115,6 +115,15 @@ def test_a_few_samples_more_or_less_are_not_blamed_on_the_machine(diff):
     assert not diff(flat({"f": 20, "g": 15, "h": 15}), flat({"f": 25, "g": 19, "h": 18})).stderr
 
 
+def test_a_machine_that_slows_many_functions_unevenly_marks_none_but_a_real_change(diff):
+    old = {f"f{n}": 1000 for n in range(20)}
+    slowed = {f"f{n}": 1150 + 35 * n for n in range(20)}
+    result = diff(flat(old), flat(slowed), "--json")
+    assert not flagged(result) and "taken for noise" in result.stderr
+    assert flagged(diff(flat(old), flat({**slowed, "f3": 6000}), "--json")) == ["f3"]
+    assert len(flagged(diff(flat(old), flat(dict.fromkeys(old, 2000)), "--json"))) == 20
+
+
 def poisson(chance, mean):
     if mean > 50:
         return round(chance.gauss(mean, math.sqrt(mean)))
