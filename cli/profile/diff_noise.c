@@ -155,7 +155,7 @@ static double find_spread(const struct witnesses *witnesses, double drift)
 		vec_push(&excesses, distance * distance - witness->variance);
 	}
 	vec_sort(&excesses, compare_numbers);
-	median = excesses.items[(excesses.count - 1) / 2];
+	median = excesses.count ? excesses.items[(excesses.count - 1) / 2] : 0;
 	vec_free(&excesses);
 	return VARIANCE_PER_MEDIAN * median;
 }

@@ -12,7 +12,7 @@ static void find_overloaded(const struct calltree *tree, struct table *names)
 
 	vec_for_each(value, &tree->frames.values) {
 		const struct frame *frame = table_key(*value), **first;
-		const char *key[] = { frame->dso, frame->holder };
+		const void *key[] = { frame->dso, frame->holder };
 
 		if (!frame->symbol)
 			continue;

@@ -84,11 +84,10 @@ struct debug_info *binary_debug_info(struct binary *binary)
 	elf = binary->symbols->setup->for_recorder ? NULL : binary_debug_file(binary);
 	if (!elf)
 		return info;
-	if (binary->kind == BINARY_MODULE) {
+	if (binary->kind == BINARY_MODULE)
 		open_module(binary, info);
-	} else {
+	else
 		info->dwarf = open_dwarf(binary, elf);
-	}
 	info->usable = info->dwarf && attach_supplement(binary, info);
 	return info;
 }

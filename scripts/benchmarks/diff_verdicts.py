@@ -2,8 +2,8 @@
 """How often diff is right about real recordings, on cpu-clock. It wants an idle machine.
 
 Each program does the same work 21 times, about a second each, and each run is compared with the one
-before, as in a loop of edits. Any marked function is a false alarm. That is done at the default rate
-and at 20 kHz. Last, a loop that has about a tenth of 20,000 samples is given a quarter more work.
+before, as in a loop of edits. Any marked function is a false alarm. That is done at the default
+rate and at 20 kHz. Last, a loop with an eighth of 20,000 samples is given a quarter more work.
 """
 import json
 from collections.abc import Iterator, Sequence
@@ -16,6 +16,7 @@ from ._programs import gcc
 
 _PAIRS = 20
 _FAST = ["-F", "20000"]
+_RATES: dict[str, list[str]] = {"4 kHz": [], "20 kHz": _FAST}
 _LOOPS = Path(__file__).with_name("diff_verdicts_work") / "loops.c"
 
 _PYTHON = """
@@ -53,7 +54,7 @@ def run(folder: Path) -> Iterator[Row | Skip]:
         "python": ["/usr/bin/python3", "-c", _PYTHON], "perl": ["perl", "-e", _PERL],
         "gcc": gcc(1), "five loops": [loops, "100"]}
     for name, command in programs.items():
-        for rate, options in ("4 kHz", []), ("20 kHz", _FAST):
+        for rate, options in _RATES.items():
             yield Row(f"false alarms in {_PAIRS} pairs, {name}, {rate}", "pairs",
                       _false_alarms(folder, options, command), at_most=1)
     missed = 0

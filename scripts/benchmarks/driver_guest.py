@@ -5,8 +5,8 @@ The host runs at EL2 with VHE and the kernel's own driver, under -icount, so tha
 of either takes a nanosecond. Its guest has the same kernel with one driver or the other, and times
 the operations of the benchmark `driver`, less the same work with no event.
 
-The last two rows are a whole round trip of `perf bench sched pipe`, in which two processes wake each
-other through a pipe: alone, and under `perf stat -e cycles,instructions`.
+The last two rows are a whole round trip of `perf bench sched pipe`, in which two processes wake
+each other through a pipe: alone, and under `perf stat -e cycles,instructions`.
 """
 import re
 import shutil

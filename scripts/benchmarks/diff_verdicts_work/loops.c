@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Usage: loops PERCENT. Five loops in turns; parse() has about a tenth at 100, and grows with it. */
+/* Usage: loops PERCENT. Five loops in turns; parse() has about an eighth at 100. */
 #include <stdlib.h>
 
 #define ROUNDS 1000
