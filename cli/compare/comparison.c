@@ -31,11 +31,25 @@ static char ***find_arguments(struct comparison *comparison)
 	return arguments;
 }
 
+static off_t last_words_start(int errors)
+{
+	return MAX(lseek(errors, 0, SEEK_CUR) - LAST_WORDS_MAX, 0);
+}
+
+/* Standard error is a file in memory, which a long and talkative run would fill. */
+static void drop_earlier_words(void *context)
+{
+	const struct workload *workload = context;
+	off_t end = last_words_start(workload->errors);
+
+	if (end)
+		fallocate(workload->errors, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, 0, end);
+}
+
 static int refuse_failure(const char *command, int status, int errors)
 {
 	char last_words[LAST_WORDS_MAX + 1] = "", *ending = workload_ending(status);
-	off_t from = MAX(lseek(errors, 0, SEEK_CUR) - LAST_WORDS_MAX, 0);
-	ssize_t length = pread(errors, last_words, LAST_WORDS_MAX, from);
+	ssize_t length = pread(errors, last_words, LAST_WORDS_MAX, last_words_start(errors));
 
 	if (length > 0 && last_words[length - 1] == '\n')
 		last_words[length - 1] = '\0';
@@ -192,6 +206,8 @@ int comparison_run(struct comparison *comparison)
 	vec_for_each(quantity, &comparison->quantities)
 		quantity->series = must_calloc(comparison->command_count, sizeof(struct series));
 	meter->same_input = true;
+	meter->tidy = drop_earlier_words;
+	meter->context = workload;
 	srand48(clock_now_ns());
 	err = meter_init(meter) ?: passes_plan(&comparison->passes, meter, true);
 	workload->output = open("/dev/null", O_WRONLY | O_CLOEXEC);

@@ -171,12 +171,16 @@ static bool sleep_until(struct meter *meter, s64 deadline)
 			return true;
 		if (watch_tasks)
 			left = MIN(left, ALIVE_CHECK_NS);
+		else if (meter->tidy)
+			left = MIN(left, NS_PER_SECOND);
 		else if (deadline == NEVER)
 			left = -1;
 		*input = replay_watch(&meter->replay);
 		control_poll(&meter->control, workload, fds, ARRAY_SIZE(fds), left);
 		if (input->revents)
 			replay_serve(&meter->replay);
+		if (meter->tidy && workload->pid)
+			meter->tidy(meter->context);
 	}
 	return false;
 }

@@ -20,6 +20,7 @@ struct meter {
 	bool terse; /* a script reads standard error, and notes would be in its way */
 	/* Called when an interval's counts are ready, with the time since the start. */
 	void (*take_interval)(void *context, s64 time_ns);
+	void (*tidy)(void *context); /* or NULL; called at least once a second during a command */
 	void *context;
 
 	/* Of the last run or interval. The workload has the status and the rusage. */

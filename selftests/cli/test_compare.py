@@ -178,6 +178,16 @@ def test_a_command_that_fails_is_an_error(pmuctl, command, message):
     assert message in output.stderr.split("\n", message == "broken")[-1] and not output.stdout
 
 
+def test_only_the_end_of_standard_error_is_kept(pmuctl):
+    """The command waits, for 20 s at most, until little of what it wrote takes up memory."""
+    talker = """head -c 8000000 /dev/zero | tr '\\0' x >&2
+        for i in $(seq 200); do
+            [ $(stat -Lc %b /proc/$$/fd/2) -lt 8192 ] && echo dropped >&2 && break
+            sleep 0.1
+        done; exit 3"""
+    assert pmuctl("compare", talker, "true", status=1).stderr.endswith("xxxxdropped\n")
+
+
 @pytest.mark.parametrize("arguments, message", [
     (["true"], "two commands"), (["true", " "], "command 2 is empty"),
     (["sleep", "1", "sleep", "2"], "quote each"),
