@@ -9,10 +9,14 @@
 #include "profile/caveats.h"
 #include "view/header.h"
 #include "view/script.h"
+#include "view/script_records.h"
 
 enum {
 	OPTION_NS = OPTION_LONG_ONLY,
+	OPTION_MAPS,
+	OPTION_TASKS,
 	OPTION_SWITCHES,
+	OPTION_LOSSES,
 	OPTION_HEADER
 };
 
@@ -27,6 +31,9 @@ static const struct option_spec options[] = {
 	{ 'F', "fields", "FIELD,...", "the fields to show; +FIELD adds, -FIELD removes" },
 	{ 'G', "hide-call-graph", NULL, "show no stacks" },
 	{ OPTION_NS, "ns", NULL, "show times in nanoseconds" },
+	{ OPTION_MAPS, "show-mmap-events", NULL, "show what was mapped, and where" },
+	{ OPTION_TASKS, "show-task-events", NULL, "show forks, names and exits" },
+	{ OPTION_LOSSES, "show-lost-events", NULL, "show when samples were lost" },
 	{ OPTION_SWITCHES, "show-switch-events", NULL, "show what record --switch-events adds" },
 	{ OPTION_HEADER, "header", NULL, "first say what was recorded, and where" },
 	INPUT_FILTER_OPTIONS,
@@ -103,8 +110,17 @@ static int take_option(void *context, int key, const char *value)
 	case OPTION_NS:
 		settings->layout.nanoseconds = true;
 		return 0;
+	case OPTION_MAPS:
+		settings->layout.other_kinds |= KINDS_OF_MAPS;
+		return 0;
+	case OPTION_TASKS:
+		settings->layout.other_kinds |= KINDS_OF_TASKS;
+		return 0;
+	case OPTION_LOSSES:
+		settings->layout.other_kinds |= KIND_BIT(RECORD_LOST);
+		return 0;
 	case OPTION_SWITCHES:
-		settings->layout.show_switches = true;
+		settings->layout.other_kinds |= KIND_BIT(RECORD_SWITCH);
 		return 0;
 	case OPTION_HEADER:
 		settings->header = true;
@@ -139,7 +155,7 @@ static void warn_of_missing_fields(const struct script_layout *layout,
 		missing &= script_missing_fields(*event);
 		has_switches |= (*event)->attr.context_switch;
 	}
-	if (layout->show_switches && !has_switches)
+	if (layout->other_kinds & KIND_BIT(RECORD_SWITCH) && !has_switches)
 		log_warning("%s was recorded without --switch-events", recording->path);
 	for (size_t i = 0; i < ARRAY_SIZE(field_names); i++)
 		if (asked & missing & 1U << i)

@@ -117,29 +117,37 @@ static int visit_sample(struct record_decoder *decoder, struct raw_record *raw,
 }
 
 static void take_mapping(const struct recording *recording, struct raw_record *raw,
-			 struct mapping_record *mapping)
+			 struct record *record)
 {
+	struct mapping_record *mapping = &record->mapping;
+	struct mapping_details *details = &mapping->details;
 	struct cursor *in = &raw->body;
 
+	record->pid = cursor_u32(in);
+	record->tid = cursor_u32(in);
+	mapping->time = record->time;
 	mapping->kernel = (raw->misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_KERNEL;
-	mapping->pid = cursor_u32(in);
-	cursor_u32(in); /* the thread */
+	mapping->pid = record->pid;
 	mapping->start = cursor_u64(in);
 	mapping->size = cursor_u64(in);
 	mapping->offset = cursor_u64(in);
 	if (raw->type == PERF_RECORD_MMAP2) {
-		if (raw->misc & PERF_RECORD_MISC_MMAP_BUILD_ID) {
+		details->known = true;
+		details->by_build_id = raw->misc & PERF_RECORD_MISC_MMAP_BUILD_ID;
+		if (details->by_build_id) {
 			u8 size = cursor_u8(in);
 
 			mapping->build_id.size = MIN(size, BUILD_ID_MAX);
 			cursor_take(in, sizeof(((struct perf_record_mmap2 *)0)->reserved));
 			cursor_copy(in, mapping->build_id.bytes, PERF_BUILD_ID_MAX);
 		} else {
-			cursor_u64(in); /* the device */
+			details->major = cursor_u32(in);
+			details->minor = cursor_u32(in);
 			mapping->inode = cursor_u64(in);
 			mapping->inode_generation = cursor_u64(in);
 		}
-		cursor_u64(in); /* protection and flags */
+		details->protection = cursor_u32(in);
+		details->flags = cursor_u32(in);
 	}
 	mapping->path = cursor_text(in);
 	if (!mapping->build_id.size)
@@ -231,14 +239,8 @@ static void take_task(struct cursor *in, struct record *record)
 	record->parent.tid = cursor_u32(in);
 }
 
-static void take_switch(const struct recorded_event *event, struct raw_record *raw,
-			struct switch_record *change)
+static void take_switch(struct raw_record *raw, struct switch_record *change)
 {
-	const struct word_fields *trailer = &event->layout.trailer;
-	struct cursor cpu = sample_field(raw, trailer, trailer->cpu);
-
-	change->event = event;
-	change->cpu = trailer->cpu == NO_FIELD ? NO_CPU : cursor_u32(&cpu);
 	change->out = raw->misc & PERF_RECORD_MISC_SWITCH_OUT;
 	change->preempted = raw->misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT;
 	change->cpu_wide = raw->type == PERF_RECORD_SWITCH_CPU_WIDE;
@@ -281,37 +283,40 @@ static enum record_kind take_loss(struct record_decoder *decoder, struct raw_rec
 	return kind;
 }
 
-/* Returns the event that wrote it, or NULL if there is none yet. */
-static const struct recorded_event *
-take_trailer(const struct recording *recording, const struct raw_record *raw, struct record *record)
+static void take_trailer(const struct recording *recording, const struct raw_record *raw,
+			 struct record *record)
 {
-	const struct recorded_event *event = find_event(recording, raw);
-	struct cursor task;
+	struct record_origin *origin = &record->origin;
+	const struct word_fields *trailer;
+	struct cursor task, cpu;
 
-	if (!event)
-		return NULL;
-	task = sample_field(raw, &event->layout.trailer, event->layout.trailer.tid);
-	record->pid = cursor_u32(&task);
-	record->tid = cursor_u32(&task);
+	origin->event = find_event(recording, raw);
+	if (!origin->event)
+		return;
+	trailer = &origin->event->layout.trailer;
+	task = sample_field(raw, trailer, trailer->tid);
+	cpu = sample_field(raw, trailer, trailer->cpu);
+	origin->cpu = trailer->cpu == NO_FIELD ? NO_CPU : cursor_u32(&cpu);
+	origin->pid = cursor_u32(&task);
+	origin->tid = cursor_u32(&task);
+	record->pid = origin->pid;
+	record->tid = origin->tid;
 	record->time = decode_time(recording, raw);
-	return event;
 }
 
 static enum record_kind take_kernel_record(struct record_decoder *decoder, struct raw_record *raw,
 					   struct record *record)
 {
 	struct recording *recording = decoder->recording;
-	const struct recorded_event *event = take_trailer(recording, raw, record);
 	struct cursor *in = &raw->body;
 
+	take_trailer(recording, raw, record);
 	switch (raw->type) {
 	case PERF_RECORD_MMAP:
 	case PERF_RECORD_MMAP2:
-		if (raw->misc & PERF_RECORD_MISC_MMAP_DATA)
-			return RECORD_OTHER;
-		take_mapping(recording, raw, &record->mapping);
-		record->mapping.time = record->time;
-		return RECORD_MAPPING;
+		take_mapping(recording, raw, record);
+		return raw->misc & PERF_RECORD_MISC_MMAP_DATA ? RECORD_DATA_MAPPING :
+								RECORD_MAPPING;
 	case PERF_RECORD_COMM:
 		record->pid = cursor_u32(in);
 		record->tid = cursor_u32(in);
@@ -327,9 +332,7 @@ static enum record_kind take_kernel_record(struct record_decoder *decoder, struc
 		return take_ksymbol(in, &record->mapping);
 	case PERF_RECORD_SWITCH:
 	case PERF_RECORD_SWITCH_CPU_WIDE:
-		if (!event)
-			return RECORD_OTHER;
-		take_switch(event, raw, &record->context_switch);
+		take_switch(raw, &record->context_switch);
 		return RECORD_SWITCH;
 	case PERF_RECORD_LOST:
 	case PERF_RECORD_LOST_SAMPLES:

@@ -48,7 +48,13 @@ struct raw_sample {
 	const char *cgroup; /* one pointer for each path; NULL if unknown */
 };
 
-/* An MMAP or MMAP2 of code, or a KSYMBOL with its name for a path. */
+/* What only an MMAP2 says. */
+struct mapping_details {
+	bool known, by_build_id; /* or else by device and inode */
+	u32 major, minor, protection, flags;
+};
+
+/* An MMAP or MMAP2, or a KSYMBOL with its name for a path. */
 struct mapping_record {
 	const char *path;
 	u64 start, size, offset, inode, inode_generation;
@@ -56,20 +62,26 @@ struct mapping_record {
 	u32 pid;
 	bool kernel;		  /* the kernel or a module */
 	struct build_id build_id; /* its own, or from the header's table */
+	struct mapping_details details;
 };
 
 struct switch_record {
-	const struct recorded_event *event;
-	u32 cpu;
 	bool out, preempted;
 	bool cpu_wide;		  /* only then is the other task known */
 	u32 other_pid, other_tid; /* the next task if this one goes out, else the previous */
 };
 
+/* Where a record that is no sample was written. A recorder's own records have zeroes. */
+struct record_origin {
+	const struct recorded_event *event; /* NULL if there is none yet */
+	u32 cpu, pid, tid;
+};
+
 enum record_kind {
 	RECORD_OTHER, /* nothing in it is for the visitor, but perhaps its bytes */
 	RECORD_SAMPLE,
-	RECORD_MAPPING,
+	RECORD_MAPPING, /* of code */
+	RECORD_DATA_MAPPING,
 	RECORD_KSYMBOL,
 	RECORD_COMM,
 	RECORD_EXEC,
@@ -81,14 +93,17 @@ enum record_kind {
 	RECORD_KERNEL_SYMBOLS,
 };
 
+#define KIND_BIT(kind) (1U << (kind))
+
 /* Valid, with all that it points to, only while it is being visited. */
 struct record {
 	enum record_kind kind;
-	u32 cpu_mode; /* PERF_RECORD_MISC_KERNEL and its like */
-	u32 pid, tid;
+	u32 cpu_mode;	    /* PERF_RECORD_MISC_KERNEL and its like */
+	u32 pid, tid;	    /* of the thread that it is about */
 	u64 time;	    /* in nanoseconds; 0 if it has none */
 	u64 offset;	    /* in the file, roughly if that is compressed */
 	struct bytes bytes; /* all of it, from its perf_event_header */
+	struct record_origin origin;
 	union {
 		struct raw_sample sample;
 		struct mapping_record mapping;

@@ -65,13 +65,20 @@ static const char *name_by_number(struct machine *machine, u32 tid)
 	return table_intern_text(&machine->comms, tid ? number : "swapper");
 }
 
-struct thread *machine_enter(struct machine *machine, const struct record *record)
+struct thread *machine_thread(struct machine *machine, const struct record *record)
 {
 	struct thread *thread = find_thread(machine, record->pid, record->tid);
-	struct space *space = thread->space;
 
 	if (!thread->comm)
 		thread->comm = name_by_number(machine, record->tid);
+	return thread;
+}
+
+struct thread *machine_enter(struct machine *machine, const struct record *record)
+{
+	struct thread *thread = machine_thread(machine, record);
+	struct space *space = thread->space;
+
 	if (space->before_exec && record->cpu_mode == PERF_RECORD_MISC_USER) {
 		maps_put(space->before_exec);
 		space->before_exec = NULL;

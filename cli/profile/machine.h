@@ -41,7 +41,10 @@ void machine_apply(struct machine *machine, const struct record *record);
 /* Gives a new machine, which has symbols of its own, the threads that run in @old. */
 void machine_copy_running(struct machine *machine, const struct machine *old);
 
-/* The thread of a sample. Valid until the next record is applied. */
+/* The thread that @record is about. Valid until the next record is applied. */
+struct thread *machine_thread(struct machine *machine, const struct record *record);
+
+/* The same for a sample, which also shows when an exec is over. */
 struct thread *machine_enter(struct machine *machine, const struct record *record);
 
 const char *machine_thread_name(const struct machine *machine, u32 tid);

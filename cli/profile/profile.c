@@ -264,17 +264,19 @@ static int take_sample(struct profile *profile, const struct record *record)
 	return profile->consumer.visit(profile->consumer.context, &sample);
 }
 
-static int take_switch(struct profile *profile, const struct record *record)
+/* Only switches are filtered: a sample that passes may need any earlier map or name. */
+static int take_other(struct profile *profile, const struct record *record)
 {
-	struct sample sample = { .event = record->context_switch.event, .record = record };
+	struct sample sample = { .event = record->origin.event, .record = record };
 
 	follow_events(profile);
-	sample.thread = machine_enter(&profile->machine, record);
+	sample.thread = machine_thread(&profile->machine, record);
 	sample.comm = sample.thread->comm;
-	if (!takes_moment(profile, record->time, record->context_switch.cpu) ||
-	    !takes_thread(&profile->options->filter, &sample))
+	if (record->kind == RECORD_SWITCH &&
+	    (!takes_moment(profile, record->time, record->origin.cpu) ||
+	     !takes_thread(&profile->options->filter, &sample)))
 		return 0;
-	return profile->consumer.visit_switch(profile->consumer.context, &sample);
+	return profile->consumer.visit_other(profile->consumer.context, &sample);
 }
 
 int profile_take(void *context, const struct record *record)
@@ -283,9 +285,9 @@ int profile_take(void *context, const struct record *record)
 
 	if (record->kind == RECORD_SAMPLE)
 		return take_sample(profile, record);
-	if (record->kind == RECORD_SWITCH && profile->consumer.visit_switch)
-		return take_switch(profile, record);
 	machine_apply(&profile->machine, record);
+	if (profile->consumer.other_kinds & KIND_BIT(record->kind) && record->origin.event)
+		return take_other(profile, record);
 	return 0;
 }
 
@@ -363,7 +365,7 @@ int profile_read(struct profile *profile)
 
 	vec_for_each(sums, &profile->sums)
 		taken += sums->taken.samples;
-	if (!err && !taken && profile->sieve.near.values.count && !profile->consumer.visit_switch &&
+	if (!err && !taken && profile->sieve.near.values.count && !profile->consumer.other_kinds &&
 	    can_read_again(profile))
 		err = read_again_for_parts(profile);
 	profile->complete = !err;

@@ -32,7 +32,8 @@ struct sample_consumer {
 	bool tells_callers_apart; /* by their addresses, whatever the detail */
 	bool filters_callers; /* a sample passes if the filter takes any function on its stack */
 	sample_visitor *visit;
-	sample_visitor *visit_switch; /* or NULL; it gets context switches, without a location */
+	sample_visitor *visit_other; /* gets records of other_kinds, without a location */
+	u32 other_kinds;	     /* KIND_BIT()s */
 	void *context;
 };
 

@@ -6,6 +6,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "view/script_records.h"
 #include "view/tracepoint.h"
 
 #define FLUSH_SIZE	(64 << 10)
@@ -144,30 +145,21 @@ static void describe_events(struct script *script)
 	}
 }
 
-static void put_ids(struct script *script, u32 pid, u32 tid)
+static void describe_thread(struct script *script, const char *comm, struct record_origin origin,
+			    u32 fields)
 {
-	char *to = room(script, NUMBER_SIZE);
-
-	script->out.count += snprintf(to, NUMBER_SIZE, "%5d/%-5d", (int)pid, (int)tid);
-}
-
-static void describe_thread(struct script *script, const struct sample *sample, u32 fields)
-{
-	const struct record *record = sample->record;
+	int pid = (int)origin.pid, tid = (int)origin.tid;
+	char ids[NUMBER_SIZE] = "";
 
 	if (fields & FIELD_COMM) {
-		put_name(script, sample->comm, fields & FIELD_STACK ? 0 : COMM_WIDTH);
+		put_name(script, comm, fields & FIELD_STACK ? 0 : COMM_WIDTH);
 		put(script, " ");
 	}
-	if (fields & FIELD_PID && fields & FIELD_TID) {
-		put_ids(script, record->pid, record->tid);
-		put(script, " ");
-	} else if (fields & (FIELD_PID | FIELD_TID)) {
-		int id = (int)(fields & FIELD_PID ? record->pid : record->tid);
-		char *to = room(script, NUMBER_SIZE);
-
-		script->out.count += snprintf(to, NUMBER_SIZE, "%5d ", id);
-	}
+	if (fields & FIELD_PID && fields & FIELD_TID)
+		snprintf(ids, sizeof(ids), "%5d/%-5d ", pid, tid);
+	else if (fields & (FIELD_PID | FIELD_TID))
+		snprintf(ids, sizeof(ids), "%5d ", fields & FIELD_PID ? pid : tid);
+	put(script, ids);
 }
 
 static void put_source_line(struct script *script, struct source_line line)
@@ -284,15 +276,15 @@ static void put_stack(struct script *script, const struct sample *sample, u32 fi
 	}
 }
 
-static void put_thread(struct script *script, const struct sample *sample, u32 fields)
+static void put_thread(struct script *script, const char *comm, struct record_origin origin,
+		       u32 fields)
 {
-	u64 key[] = { (uintptr_t)sample->comm, (u64)sample->record->pid << 32 | sample->record->tid,
-		      fields };
+	u64 key[] = { (uintptr_t)comm, (u64)origin.pid << 32 | origin.tid, fields };
 	struct phrase **phrase = table_get(&script->threads, key, sizeof(key), sizeof(void *));
 	size_t start = script->out.count;
 
 	if (!*phrase) {
-		describe_thread(script, sample, fields);
+		describe_thread(script, comm, origin, fields);
 		*phrase = make_phrase(script, start, fields, NULL);
 	}
 	put_bytes(script, (*phrase)->text, (*phrase)->size);
@@ -355,32 +347,28 @@ static const struct phrase *find_event(struct script *script, const struct recor
 }
 
 static void put_who_and_when(struct script *script, const struct sample *sample, u32 fields,
-			     u32 cpu)
+			     struct record_origin origin)
 {
-	put_thread(script, sample, fields);
+	put_thread(script, sample->comm, origin, fields);
 	if (fields & FIELD_CPU) {
 		put(script, "[");
-		put_number(script, cpu, 10, 3, '0');
+		put_number(script, origin.cpu, 10, 3, '0');
 		put(script, "] ");
 	}
 	if (fields & FIELD_TIME)
 		put_time(script, sample->record->time);
 }
 
-static int print_switch(void *context, const struct sample *sample)
+static int print_other(void *context, const struct sample *sample)
 {
-	const struct switch_record *change = &sample->record->context_switch;
-	const char *going_out = change->preempted ? "OUT preempt" : "OUT        ";
 	struct script *script = context;
+	char *text = script_record_text(sample->record);
 
-	put_who_and_when(script, sample, find_event(script, sample->event)->fields, change->cpu);
-	put(script, change->cpu_wide ? "PERF_RECORD_SWITCH_CPU_WIDE " : "PERF_RECORD_SWITCH ");
-	put(script, change->out ? going_out : "IN         ");
-	if (change->cpu_wide) {
-		put(script, change->out ? "  next pid/tid: " : "  prev pid/tid: ");
-		put_ids(script, change->other_pid, change->other_tid);
-	}
+	put_who_and_when(script, sample, find_event(script, sample->event)->fields,
+			 sample->record->origin);
+	put_name(script, text, 0);
 	put(script, "\n");
+	free(text);
 	return end_entry(script);
 }
 
@@ -389,10 +377,13 @@ static int print_sample(void *context, const struct sample *sample)
 	const struct raw_sample *raw = &sample->record->sample;
 	struct script *script = context;
 	const struct phrase *event = find_event(script, sample->event);
+	struct record_origin origin = { .cpu = raw->cpu,
+					.pid = sample->record->pid,
+					.tid = sample->record->tid };
 
 	if (!event->fields)
 		return 0;
-	put_who_and_when(script, sample, event->fields, raw->cpu);
+	put_who_and_when(script, sample, event->fields, origin);
 	if (event->fields & FIELD_PERIOD) {
 		put_number(script, sample->period, 10, 10, ' ');
 		put(script, " ");
@@ -415,7 +406,8 @@ static struct sample_consumer make_consumer(struct script *script)
 		.detail = DETAIL_BINARY,
 		.tells_callers_apart = true,
 		.visit = print_sample,
-		.visit_switch = script->layout->show_switches ? print_switch : NULL,
+		.visit_other = print_other,
+		.other_kinds = script->layout->other_kinds,
 		.context = script,
 	};
 

@@ -31,7 +31,8 @@ struct field_choice {
 struct script_layout {
 	/* By the attribute's type; every later type counts as PERF_TYPE_RAW. */
 	struct field_choice fields[PERF_TYPE_RAW + 1];
-	bool nanoseconds, hide_stacks, show_switches;
+	u32 other_kinds; /* KIND_BIT()s of the records to show beside samples */
+	bool nanoseconds, hide_stacks;
 };
 
 /* The fields that @event was recorded without. */

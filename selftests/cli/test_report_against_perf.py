@@ -187,6 +187,16 @@ def test_kernel_functions_have_the_same_names(pmuctl, tmp_path):
     assert ours and all("+0x" in line for line in ours)
 
 
+@pytest.mark.parametrize("how", [["-d", "--sample-cpu"], ["-g", "--buildid-mmap"]])
+def test_script_prints_the_same_maps_and_tasks(pmuctl, tmp_path, how):
+    perf(tmp_path, "record", "--no-bpf-event", "-N", "-e", "cpu-clock:u", "-c", "1000000000", *how,
+         "-o", "perf.data", "sh", "-c", "/bin/true; /bin/true")
+    options = "script", "--show-mmap-events", "--show-task-events", "-F", "+pid", "-i", "perf.data"
+    theirs = perf(tmp_path, *options)
+    assert all(kind in theirs for kind in ["MMAP2", "COMM exec", "FORK", "EXIT"])
+    assert pmuctl(*options).stdout == theirs
+
+
 def test_script_prints_the_same_switches(pmuctl, tmp_path):
     perf(tmp_path, "record", "--no-bpf-event", "-B", "-N", "-e", "cpu-clock:u", "-c", "1000000000",
          "--switch-events", "-o", "perf.data", "sleep", "0.01")

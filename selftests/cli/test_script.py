@@ -54,6 +54,19 @@ def test_fields(script, args, expected):
     assert script(*args).stdout == expected
 
 
+@pytest.mark.parametrize("option, expected", [
+    ("--show-mmap-events", "PERF_RECORD_MMAP 1/0: [0x1000(0x2000) @ 0]: x /a?[2J\n"),
+    ("--show-task-events", "PERF_RECORD_FORK(2:2):(1:1)\n"),
+    ("--show-lost-events", "PERF_RECORD_LOST lost 7\n"),
+])
+def test_other_records_are_plain_text_and_pass_every_filter(script, option, expected):
+    file = pf.Recording(pf.Event("cycles", pf.USUAL))
+    file.add(file.mmap("/a\033[2J", 0x1000, 0x2000, old=True), file.fork(2, 2, 1, 1, time=5),
+             file.side_record(2, file.pack("QQ", 0, 7), time=6), file.sample(0x1000, time=7))
+    lines = script(option, "--pid", 9, "--time", "3,4", "-F", "ip", data=file.as_file()).stdout
+    assert lines == expected
+
+
 def test_fields_that_cannot_be_shown_are_named(script):
     assert "no field 'brstack'" in script("-F", "ip,brstack", status=2).stderr
     assert "no kind of event" in script("-F", "x:ip", status=2).stderr
