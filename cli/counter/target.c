@@ -40,12 +40,19 @@ void task_list_add_all(struct task_list *tasks)
 	name_list_free(&pids);
 }
 
+/* From the text of /proc/PID/status, which may be NULL; 0 if it is not there. */
+static pid_t id_in_status(const char *status, const char *label)
+{
+	const char *line = status ? strstr(status, label) : NULL;
+
+	return line ? (pid_t)strtol(line + strlen(label), NULL, 10) : 0;
+}
+
 /* The process of a thread; 0 if there is no such thread or, with @running, if it has ended. */
 static pid_t process_of(pid_t tid, bool running)
 {
 	char *status = file_read_text("/proc/%d/status", tid);
-	const char *line = status ? strstr(status, "\nTgid:") : NULL;
-	pid_t pid = line ? (pid_t)strtol(line + strlen("\nTgid:"), NULL, 10) : 0;
+	pid_t pid = id_in_status(status, "\nTgid:");
 
 	/* A process outlives its first thread, which stays as a zombie until the last has ended. */
 	if (pid && running && strstr(status, "\nState:\tZ") && strstr(status, "\nThreads:\t1\n"))
@@ -272,27 +279,56 @@ static bool has_process(const struct target *target, pid_t pid)
 	return false;
 }
 
-/* Servers fork their workers from the first thread. */
-static pid_t find_other_child(const struct target *target, pid_t parent)
+static pid_t parent_of(pid_t pid)
 {
-	char *list = file_read_text("/proc/%d/task/%d/children", parent, parent), *at = list;
-	pid_t child = 0;
+	char *status = file_read_text("/proc/%d/status", pid);
+	pid_t parent = id_in_status(status, "\nPPid:");
 
-	while (at && (child = (pid_t)strtol(at, &at, 10)))
-		if (child != getpid() && !has_process(target, child) && process_of(child, true))
-			break;
-	free(list);
-	return child;
+	free(status);
+	return parent;
+}
+
+/* All processes, if the kernel keeps no list of each thread's children. */
+static void list_possible_children(const struct target *target, struct name_list *names)
+{
+	if (access("/proc/thread-self/children", F_OK)) {
+		name_list_add_folder(names, "/proc", "");
+		return;
+	}
+	vec_for_each(task, &target->tasks) {
+		char *list = file_read_text("/proc/%d/task/%d/children", task->pid, task->tid);
+
+		for (char *rest = list; rest && *rest;)
+			vec_push(names, must_strdup(strsep(&rest, " ")));
+		free(list);
+	}
+}
+
+/* One of the target's processes that has a child outside the target, or 0. */
+static pid_t find_parent_of_other(const struct target *target)
+{
+	struct name_list names = { 0 };
+	pid_t found = 0;
+
+	list_possible_children(target, &names);
+	for (size_t i = 0; i < names.count && !found; i++) {
+		pid_t pid = (pid_t)strtol(names.items[i], NULL, 10), parent = parent_of(pid);
+
+		if (has_process(target, parent) && pid != getpid() && !has_process(target, pid) &&
+		    process_of(pid, true))
+			found = parent;
+	}
+	name_list_free(&names);
+	return found;
 }
 
 char *target_explain_children(const struct target *target)
 {
-	if (!target->pids || target->no_inherit)
+	pid_t pid = target->pids && !target->no_inherit ? find_parent_of_other(target) : 0;
+
+	if (!pid)
 		return NULL;
-	vec_for_each(pid, &target->processes)
-		if (find_other_child(target, *pid))
-			return must_format("the children that process %d already had are left out\n"
-					   "to add them: -p %d,$(pgrep -d, -P %d)",
-					   *pid, *pid, *pid);
-	return NULL;
+	return must_format("the children that process %d already had are left out\n"
+			   "to add them: -p %d,$(pgrep -d, -P %d)",
+			   pid, pid, pid);
 }

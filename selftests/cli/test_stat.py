@@ -10,6 +10,7 @@ import shutil
 import signal
 import socket
 import subprocess
+import sys
 
 import pytest
 
@@ -428,6 +429,14 @@ def test_workers_that_a_process_already_had_are_said_to_be_left_out(pmuctl, comm
         assert f"pgrep -d, -P {server.pid}" in pmuctl(command, "-p", server.pid, "true").stderr
         assert "left out" in pmuctl("stat", "-x,", "-p", server.pid, "true").stderr
         assert "left out" not in pmuctl(command, "-p", f"{server.pid},{worker}", "true").stderr
+
+
+def test_so_are_the_children_of_a_later_thread(pmuctl):
+    program = ("import subprocess, threading\n"
+               "threading.Thread(target=subprocess.run, args=[['sh', '-c', 'echo; cat']]).start()")
+    with started(sys.executable, "-c", program) as server:
+        server.stdout.readline()
+        assert f"pgrep -d, -P {server.pid}" in pmuctl("stat", "-p", server.pid, "true").stderr
 
 
 @pytest.mark.parametrize("command", ["stat", "record"])

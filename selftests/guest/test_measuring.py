@@ -50,6 +50,10 @@ pmuctl report -i throttled --json
 section kernel
 pmuctl record -c 20000 -g -e cycles:k -o kernel.data dd if=/dev/zero of=/dev/null count=3000
 perf report -i kernel.data --stdio -q -n -g none --no-children --sort sym
+section children
+sleep 1000 &
+pmuctl stat -p $$ true
+kill $!
 section module
 insmod busy.ko
 pmuctl record -c {PERIOD} -o module.data sh -c '{SPIN}'
@@ -106,6 +110,10 @@ def shares(section):
 def perf_samples(section):
     rows = re.findall(r"% +(\d+) +\[.\] (\S+)", section.stdout)
     return {name: int(count) for count, name in rows}
+
+
+def test_earlier_children_are_named_whether_or_not_the_kernel_lists_them(session):
+    assert "already had are left out" in session.section("children").stderr
 
 
 def test_counts_agree_with_perf(session):
