@@ -49,8 +49,8 @@ def test_a_32_bit_cross_install_counts_records_and_reports(armhf_root, vm, tmp_p
         section stat; pmuctl32 stat -x, -e instructions:u ./bzip2 -kf manual.html
         section perf; perf stat -x, -e instructions:u ./bzip2 -kf manual.html
         pmuctl32 record -g ./bzip2 -kf manual.html
-        section ours; pmuctl32 report --json
-        section native; pmuctl report --json
+        section ours; pmuctl32 report --json --children
+        section native; pmuctl report --json --children
     """, add=[folder, workload.bzip2(TARGETS["arm64"]), workload.text()])
     ours, perf = (int(result.section(name).stderr.split(",")[0]) for name in ("stat", "perf"))
     assert ours == pytest.approx(perf, rel=0.01)
