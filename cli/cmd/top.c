@@ -9,6 +9,7 @@
 #include "cmd/record_options.h"
 #include "cmd/report_options.h"
 #include "event/encode.h"
+#include "profile/overloads.h"
 #include "top/top.h"
 #include "view/top.h"
 
@@ -177,6 +178,7 @@ static void show_intervals(struct top *top, const struct report_layout *layout, 
 		/* The last moments would replace a whole table on the screen. */
 		if (now >= end || !start || !screen.redraws) {
 			calltree_sum(&top->tree);
+			overloads_tell_apart(&top->tree, 1);
 			err = screen_show(&screen, &top->tree, *layout, start, now);
 		}
 		if (top->live.ended)

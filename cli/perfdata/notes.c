@@ -74,6 +74,11 @@ void note_failure(struct blob *out, const char *ending)
 	add_note(out, NOTE_FAILURE, ending, strlen(ending));
 }
 
+void note_excerpt(struct blob *out, const char *part)
+{
+	add_note(out, NOTE_EXCERPT, part, strlen(part));
+}
+
 void note_names(struct blob *out, const char *text)
 {
 	add_note(out, NOTE_NAMES, text, strlen(text));
@@ -161,6 +166,9 @@ void notes_take(struct notes *notes, u8 kind, struct bytes payload)
 		break;
 	case NOTE_FAILURE:
 		notes->failure = table_intern_text(&notes->strings, text);
+		break;
+	case NOTE_EXCERPT:
+		notes->excerpt = table_intern_text(&notes->strings, text);
 		break;
 	default:
 		break;

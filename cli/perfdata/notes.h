@@ -29,6 +29,7 @@ enum note_kind {
 	NOTE_NAMES = 7,
 	NOTE_UNWINDING = 9,
 	NOTE_FAILURE = 10,
+	NOTE_EXCERPT = 11,
 };
 
 struct note_record {
@@ -59,6 +60,7 @@ struct notes {
 	/* If the recorder unwound the user stacks: how many bytes of each it saw. Otherwise 0. */
 	u64 unwound_bytes;
 	const char *failure;	 /* how the command ended, if it failed: "exited with 3" */
+	const char *excerpt;	 /* which part of the run was recorded, unless it was all */
 	VEC(const char *) names; /* texts, which symbols/carried.c reads */
 
 	struct table coverage, strings;
@@ -83,6 +85,7 @@ void note_coverage(struct blob *out, u32 event, const struct coverage *coverage)
 void note_gap(struct blob *out, const char *text);
 void note_unwinding(struct blob *out, u64 stack_bytes);
 void note_failure(struct blob *out, const char *ending);
+void note_excerpt(struct blob *out, const char *part);
 void note_names(struct blob *out, const char *text);
 
 #endif

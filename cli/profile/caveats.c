@@ -38,6 +38,9 @@ static void list_file_faults(struct caveats *caveats, const struct recording *re
 		caveats_add(caveats, must_strdup(SHRUNK_FILE_CAVEAT), NULL);
 	if (recording->notes.failure)
 		add_unwarned(caveats, must_format("the command %s", recording->notes.failure));
+	if (recording->notes.excerpt)
+		add_unwarned(caveats,
+			     must_format("only %s are recorded", recording->notes.excerpt));
 	if (recording->has_hardware_trace)
 		caveats_add(
 			caveats,

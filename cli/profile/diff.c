@@ -152,6 +152,12 @@ static void list_unlike_things(struct diff *diff)
 			    must_format("the %s command failed, and may not have done all its work",
 					side_names[newer->notes.failure ? NEW : OLD]),
 			    NULL);
+	if (older->notes.excerpt || newer->notes.excerpt)
+		caveats_add(
+			&diff->caveats,
+			must_strdup(
+				"not all of each run was recorded, so the two may not hold the same work"),
+			"a longer part seems to cost more; record whole runs, or mark the same work in both with --control");
 	vec_for_each(event, &diff->events)
 		if (!have_one_scope(event->sides[OLD], event->sides[NEW]))
 			caveats_add(

@@ -81,6 +81,7 @@ int recorder_run(struct recorder *recorder)
 		return err;
 	follow(recorder);
 	live_stop(live);
+	shortfall_note_excerpt(&live->shortfall, &live->control);
 	write_round(recorder);
 	transcript_finish(&recorder->transcript, live);
 	return writer->error;

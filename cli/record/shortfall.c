@@ -170,6 +170,28 @@ static void note_ending(struct shortfall *shortfall)
 	}
 }
 
+static const char *describe_excerpt(const struct target *target, const struct workload *workload)
+{
+	if (target->delay_ms || target->control)
+		return "that -D or --control chose";
+	if (target->kind == TARGET_TASKS || !workload->argv)
+		return "for which pmuctl watched";
+	return workload->interrupted ? "before it was interrupted" : NULL;
+}
+
+void shortfall_note_excerpt(struct shortfall *shortfall, const struct control *control)
+{
+	const char *which = describe_excerpt(shortfall->set->request.target, shortfall->workload);
+	char *part;
+
+	if (!which)
+		return;
+	part = must_format("the %.2f s %s", (double)control_time_on(control) / NS_PER_SECOND,
+			   which);
+	note_excerpt(&shortfall->out->records, part);
+	free(part);
+}
+
 void shortfall_update(struct shortfall *shortfall, const struct batch *batch, bool at_end)
 {
 	update_coverage(shortfall, at_end);

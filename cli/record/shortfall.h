@@ -3,8 +3,7 @@
 #ifndef PMUCTL_RECORD_SHORTFALL_H
 #define PMUCTL_RECORD_SHORTFALL_H
 
-#include "counter/counter_set.h"
-#include "host/workload.h"
+#include "counter/control.h"
 #include "record/backlog.h"
 #include "record/synthesize.h"
 
@@ -39,6 +38,9 @@ void shortfall_free(struct shortfall *shortfall);
 
 /* Takes each record but the samples. */
 void shortfall_observe(struct shortfall *shortfall, const struct record *record);
+
+/* For a file, at its end: notes if the user has had only a part of the run recorded. */
+void shortfall_note_excerpt(struct shortfall *shortfall, const struct control *control);
 
 /* Notes how things stand. The counters must have been read before @batch was taken and decoded. */
 void shortfall_update(struct shortfall *shortfall, const struct batch *batch, bool at_end);

@@ -1,12 +1,13 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """diff across real edits and rebuilds. Page faults stand for work, as their counts are exact."""
 import json
+import re
 import shutil
 import subprocess
 
 import pytest
 
-from measuring import needs_events
+from measuring import needs_events, started
 
 pytestmark = needs_events
 
@@ -85,6 +86,7 @@ def test_overloads_are_told_apart_and_a_changed_parameter_is_no_new_function(pmu
     assert shown("-S", "work") == [("work(double)", 600), ("work(int)", 100)]
     assert shown("-S", "work( int )") == shown("-S", "_Z4worki") == [("work", 100)]
     assert "600 samples" in pmuctl("annotate", "work(double)").stdout
+    assert "] work(double)\n" in pmuctl("top", "-e", "page-faults:u", "-c", 1, "./app").stdout
 
 
 def test_a_lambda_that_has_moved_is_the_same_function(pmuctl, record):
@@ -92,6 +94,22 @@ def test_a_lambda_that_has_moved_is_the_same_function(pmuctl, record):
     record(LAMBDA % "\n", "app-2")
     rows = large_rows(pmuctl("diff", "--json", "--children"))
     assert set(rows) == {"main", "main::{lambda}::operator()"}
+
+
+@pytest.mark.parametrize("words, part", [
+    (["-D", 1, "sleep", 0.05], "that -D or --control chose"),
+    (["-p", "PID", "true"], "for which pmuctl watched"),
+    (["sh", "-c", "kill -INT $PPID; exec sleep 60"], "before it was interrupted"),
+])
+def test_a_part_of_a_run_is_not_compared_with_a_whole_one_in_silence(pmuctl, words, part):
+    pmuctl("record", "true")
+    assert "same work" not in pmuctl("diff", "perf.data", "perf.data").stderr
+    with started("cat") as idle:
+        pmuctl("record", *[idle.pid if word == "PID" else word for word in words], status=None)
+    result = pmuctl("diff")
+    assert re.search(rf"# new: only the \d+\.\d\d s {part} are recorded\n", result.stdout)
+    assert "may not hold the same work" in result.stderr
+    assert part in pmuctl("report").stdout
 
 
 def test_a_command_that_failed_is_no_gain(pmuctl):

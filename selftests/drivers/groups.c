@@ -152,8 +152,9 @@ TEST(sampling_leader_does_not_drift)
 	EXPECT_BETWEEN(0, samples.pair_gap, TOLERANCE(0, 20 * samples.count));
 }
 
-/* Counters that run on are read one after another, in the kernel, which this group counts. */
-TEST(members_cover_the_same_work_across_switches)
+/* On ARMv8, @neighbour stays on its counter while the group comes and goes. */
+static void expect_members_agree(struct __test_metadata *_metadata,
+				 struct perf_event_attr neighbour)
 {
 	const unsigned int switches = 100;
 	struct perf_event_attr attr = unfiltered_attr(EVENT_INSTRUCTIONS);
@@ -165,9 +166,8 @@ TEST(members_cover_the_same_work_across_switches)
 	fds[0] = event_open(attr, -1);
 	fds[1] = event_open(ON_ARMV8 ? attr : unfiltered_attr(EVENT_CYCLES), fds[0]);
 	fds[2] = ON_ARMV8 ? event_open(attr, fds[0]) : fds[1];
-	/* It stays on its counter while the group comes and goes. */
 	if (ON_ARMV8)
-		event_enable(event_open_on_cpu(attr, pmu.cpu));
+		event_enable(event_open_on_cpu(neighbour, pmu.cpu));
 	event_enable(fds[0]);
 	for (unsigned int i = 0; i < switches; i++)
 		usleep(100);
@@ -178,6 +178,19 @@ TEST(members_cover_the_same_work_across_switches)
 		EXPECT_BETWEEN(event_count(fds[0]) - TOLERANCE(0, 20 * switches),
 			       event_count(fds[i]),
 			       event_count(fds[0]) + TOLERANCE(0, 20 * switches));
+}
+
+/* Counters that run on are read one after another, in the kernel, which this group counts. */
+TEST(members_cover_the_same_work_across_switches)
+{
+	expect_members_agree(_metadata, unfiltered_attr(EVENT_INSTRUCTIONS));
+}
+
+/* Beside a sampler no counter runs on, and the members are set up one after another. */
+TEST(members_cover_the_same_work_beside_a_sampler)
+{
+	SKIP_UNLESS(ON_ARMV8, "a group leaves no counter for a sampler");
+	expect_members_agree(_metadata, sampling_attr(EVENT_CYCLES, 1000000));
 }
 
 TEST(sampled_group_reads_are_fresh)
