@@ -18,6 +18,9 @@
 /* A function with this much of the whole leaves too little to tell the machine's speed by. */
 #define NEARLY_ALL 0.9
 
+/* If a function with a tenth of the whole can change by more than this unmarked, that is said. */
+#define HIDDEN_PERCENT_TOLD 25
+
 static const char *const side_names[] = { "old", "new" };
 
 /* Passes samples on to a tree, and sums the squares of their periods by event. */
@@ -282,6 +285,27 @@ static bool is_one_function(const struct diff_event *event)
 	return false;
 }
 
+static double percent_of_old(double change)
+{
+	return 200 * change / (2 - change);
+}
+
+static void tell_of_hidden_changes(struct diff *diff, const struct diff_event *event)
+{
+	double percent = percent_of_old(MIN(noise_least_change(&event->noise, 0.1), 1));
+	char *fact;
+
+	if (percent <= HIDDEN_PERCENT_TOLD)
+		return;
+	fact = must_format(
+		"the runs differ so widely that a function with a tenth of the %s may have grown by %.0f%% more than the rest, unmarked",
+		event->sides[NEW]->name, percent);
+	/* A common change has a warning of its own. */
+	caveats_add(&diff->caveats, fact,
+		    "record again on a quieter machine, or with -e instructions")
+		->warns = fabs(event->noise.common_change) < COMMON_CHANGE_WARNED;
+}
+
 static void tell_of_common_change(struct diff *diff, const struct diff_event *event)
 {
 	const char *advice =
@@ -295,7 +319,7 @@ static void tell_of_common_change(struct diff *diff, const struct diff_event *ev
 	if (fabs(change) < COMMON_CHANGE_TOLD || fabs(change) >= COMMON_CHANGE_REAL ||
 	    event->noise.counts_work)
 		return;
-	percent = 200 * change / (2 - change);
+	percent = percent_of_old(change);
 	if (is_alone && is_noise)
 		fact = must_format(
 			"one function has nearly all the %s, so its change of %+.0f%% cannot be told from the machine's",
@@ -330,6 +354,7 @@ static void judge_event(struct diff *diff, struct diff_event *event,
 	}
 	noise_estimate(noise, &event->self);
 	tell_of_common_change(diff, event);
+	tell_of_hidden_changes(diff, event);
 	noise_judge(noise, &event->self);
 	noise_judge(noise, &event->total);
 	vec_sort(&event->self, compare_rows);

@@ -24,6 +24,8 @@
 #define WITNESSES_MANY 8
 /* A normal variable's variance, over the median of its square. */
 #define VARIANCE_PER_MEDIAN 2.2
+/* A wider deviation than this is of real changes to most of them. */
+#define SPREAD_MAX 0.1
 
 /* Where a common change is past the limit, a machine may still have had this deviation in it. */
 #define UNEVEN_PAST_LIMIT 0.15
@@ -157,7 +159,7 @@ static double find_spread(const struct witnesses *witnesses, double drift)
 	vec_sort(&excesses, compare_numbers);
 	median = excesses.count ? excesses.items[(excesses.count - 1) / 2] : 0;
 	vec_free(&excesses);
-	return VARIANCE_PER_MEDIAN * median;
+	return MIN(VARIANCE_PER_MEDIAN * median, SPREAD_MAX * SPREAD_MAX);
 }
 
 static const struct habits *habits_of(const struct noise *noise)
@@ -207,9 +209,24 @@ static double least_score_squared(double share)
 	return SCORE_SQUARED + SCORE_SQUARED_HALVING * (halvings + rest - 1);
 }
 
+/* All but sampling, for a function with this @share of the whole. */
+static double variance_between_runs(const struct noise *noise, double share)
+{
+	double stray = habits_of(noise)->whole_deviation / share;
+
+	return noise->variance + stray * stray;
+}
+
+double noise_least_change(const struct noise *noise, double share)
+{
+	double of_sampling = (noise->period[OLD] + noise->period[NEW]) / (share * noise->whole);
+	double of_runs = variance_between_runs(noise, share);
+
+	return of_runs > of_sampling ? sqrt(least_score_squared(share) * of_runs) : 0;
+}
+
 void noise_judge(const struct noise *noise, struct diff_rows *rows)
 {
-	const struct habits *habits = habits_of(noise);
 	double sum = 0;
 
 	vec_for_each(row, rows)
@@ -218,8 +235,7 @@ void noise_judge(const struct noise *noise, struct diff_rows *rows)
 		double mean = mean_period(row->sides);
 		struct witness seen = measure(noise, row->sides);
 		double excess = seen.change - noise->drift;
-		double stray = habits->whole_deviation * noise->whole / mean;
-		double variance = seen.variance + noise->variance + stray * stray;
+		double variance = seen.variance + variance_between_runs(noise, mean / noise->whole);
 		/* What has stood still is no news, whatever the others did. */
 		bool moved =
 			seen.change * excess > 0 && seen.change * seen.change > 4 * seen.variance;

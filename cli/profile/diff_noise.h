@@ -45,6 +45,12 @@ static inline double mean_period(const struct weight *sides)
 /* From rows that, with what is unlisted, add up to the whole. */
 void noise_estimate(struct noise *noise, const struct diff_rows *rows);
 
+/*
+ * How far from the drift a function with this @share must be to be marked, however many samples it
+ * had. 0 if there are too few to tell.
+ */
+double noise_least_change(const struct noise *noise, double share);
+
 void noise_judge(const struct noise *noise, struct diff_rows *rows);
 
 #endif

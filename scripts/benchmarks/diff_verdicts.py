@@ -3,7 +3,8 @@
 
 Each program does the same work 21 times, about a second each, and each run is compared with the one
 before, as in a loop of edits. Any marked function is a false alarm. That is done at the default
-rate and at 20 kHz. Last, a loop with an eighth of 20,000 samples is given a quarter more work.
+rate and at 20 kHz. Last, a function with about a tenth of 20,000 samples is given a quarter more
+work: one of five loops, and zlib's adler32() among Python's many functions.
 """
 import json
 from collections.abc import Iterator, Sequence
@@ -20,9 +21,12 @@ _RATES: dict[str, list[str]] = {"4 kHz": [], "20 kHz": _FAST}
 _LOOPS = Path(__file__).with_name("diff_verdicts_work") / "loops.c"
 
 _PYTHON = """
-import argparse, ast, difflib, inspect, pickle
+import argparse, ast, difflib, inspect, pickle, sys, zlib
 source = inspect.getsource(argparse)
+block = bytes(250000)
 for _ in range(12):
+    for _ in range(int(sys.argv[1])):
+        zlib.adler32(block)
     lines = ast.unparse(pickle.loads(pickle.dumps(ast.parse(source)))).splitlines()
     list(difflib.unified_diff(source.splitlines(), lines))
 """
@@ -50,16 +54,20 @@ def _false_alarms(folder: Path, options: Sequence[str], command: Sequence[Word])
 def run(folder: Path) -> Iterator[Row | Skip]:
     loops = folder / "loops"
     execute("gcc", "-O2", "-o", loops, _LOOPS)
+    python = ["/usr/bin/python3", "-c", _PYTHON]
     programs: dict[str, Sequence[Word]] = {
-        "python": ["/usr/bin/python3", "-c", _PYTHON], "perl": ["perl", "-e", _PERL],
+        "python": [*python, "100"], "perl": ["perl", "-e", _PERL],
         "gcc": gcc(1), "five loops": [loops, "100"]}
     for name, command in programs.items():
         for rate, options in _RATES.items():
             yield Row(f"false alarms in {_PAIRS} pairs, {name}, {rate}", "pairs",
                       _false_alarms(folder, options, command), at_most=1)
-    missed = 0
-    for _ in range(_PAIRS):
-        for percent in "100", "125":
-            _record(folder, _FAST, [loops, percent])
-        missed += "parse" not in _marked(folder)
-    yield Row(f"a quarter more missed, in {_PAIRS} pairs", "pairs", missed, at_most=2)
+    grown: dict[str, Sequence[Word]] = {"parse": [loops], "adler32_z": python}
+    for function, command in grown.items():
+        missed = 0
+        for _ in range(_PAIRS):
+            for percent in "100", "125":
+                _record(folder, _FAST, [*command, percent])
+            missed += function not in _marked(folder)
+        yield Row(f"a quarter more missed, in {_PAIRS} pairs, {function}", "pairs", missed,
+                  at_most=2)

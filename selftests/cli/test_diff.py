@@ -3,6 +3,7 @@
 import json
 import math
 import random
+import re
 import subprocess
 
 import pytest
@@ -122,6 +123,24 @@ def test_a_machine_that_slows_many_functions_unevenly_marks_none_but_a_real_chan
     assert not flagged(result) and "taken for noise" in result.stderr
     assert flagged(diff(flat(old), flat({**slowed, "f3": 6000}), "--json")) == ["f3"]
     assert len(flagged(diff(flat(old), flat(dict.fromkeys(old, 2000)), "--json"))) == 20
+
+
+def test_real_changes_to_most_functions_are_not_taken_for_their_spread(diff):
+    old = {f"f{n}": 2000 for n in range(10)}
+    doubled = {f"f{n}": 4000 for n in range(6)}
+    assert sorted(flagged(diff(flat(old), flat({**old, **doubled}), "--json"))) == sorted(doubled)
+
+
+def test_the_result_says_how_much_a_noisy_pair_of_runs_can_hide(diff):
+    old = {f"f{n}": 2000 for n in range(10)}
+    assert "unmarked" not in diff(flat(old), flat({**old, "f0": 2500})).stdout
+    busy = dict.fromkeys(old, 2400)
+    hidden = int(re.search(r"grown by (\d+)% more", diff(flat(old), flat(busy)).stdout)[1])
+    for growth, marked in (0.8 * hidden, []), (1.5 * hidden, ["f0"]):
+        grown = {**busy, "f0": round(2400 * (1 + growth / 100))}
+        assert flagged(diff(flat(old), flat(grown), "--json")) == marked
+    scattered = {f"f{n}": 2000 + 350 * (-1) ** n * (n > 3) for n in range(10)}
+    assert "unmarked" in diff(flat(old), flat(scattered)).stderr
 
 
 def poisson(chance, mean):
