@@ -16,12 +16,13 @@ KNOWN = {"outer": 3000, "inner": 2000, "empty": 0, "around": 500,
          "a name that is no literal, and rather long": 500}
 LONG = 100000000
 STAT = "pmuctl stat --regions -j -e"
+WITH_KERNEL = f"for run in 1 2 3 4 5; do {STAT} cycles,instructions ./region_loop; done"
 
 COUNTS = f"""
 section user$way
 {STAT} cycles:u,instructions:u ./region_loop
 section kernel$way
-for run in 1 2 3 4 5; do {STAT} cycles,instructions ./region_loop; done
+{WITH_KERNEL}
 section multiplexed$way
 {STAT} {",".join(["instructions:u"] * 8)} ./region_loop 0
 """
@@ -59,6 +60,12 @@ def lines(output, event=""):
     return [line for line in map(json.loads, output.stderr.splitlines()) if event in line["event"]]
 
 
+def least_per_call(found):
+    """A tick that falls into a region is real work of the kernel's, so the least run counts."""
+    return {name: min(float(line["counter-value"]) / CALLS for line in found
+                      if line["region"] == name) for name in KNOWN}
+
+
 WAYS = [("arm64", ""), ("arm64", "-rdpmc"), ("godson2e", "")]
 
 
@@ -67,12 +74,15 @@ WAYS = [("arm64", ""), ("arm64", "-rdpmc"), ("godson2e", "")]
 def test_known_loops_are_exact(sessions, target, way, modes):
     found = lines(sessions[target].section(modes + way), "instructions")
     assert {line["calls"] for line in found} == {CALLS}
-    # Now and then a system call on arm64 takes some 2,700 instructions more, by itself.
+    # Now and then arm64 draws random stack offsets in a system call, for 2,800 instructions.
     leeway = 700 if (target, way, modes) == ("arm64", "", "kernel") else 100
-    # A tick that falls into a region is real work of the kernel's, so the least of the runs counts.
-    assert {name: min(float(line["counter-value"]) / CALLS for line in found
-                      if line["region"] == name) for name in KNOWN} \
-        == pytest.approx(KNOWN, abs=leeway)
+    assert least_per_call(found) == pytest.approx(KNOWN, abs=leeway)
+
+
+def test_without_random_stack_offsets_the_kernel_is_counted_exactly_too(vm, cross_compile):
+    output = vm("arm64", WITH_KERNEL, add=[cross_compile("arm64", LOOP, *FLAGS)],
+                append=["randomize_kstack_offset=off"])
+    assert least_per_call(lines(output, "instructions")) == pytest.approx(KNOWN, abs=100)
 
 
 @pytest.mark.parametrize("target, way", WAYS)
