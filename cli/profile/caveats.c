@@ -39,8 +39,8 @@ static void list_file_faults(struct caveats *caveats, const struct recording *re
 	if (recording->notes.failure)
 		add_unwarned(caveats, must_format("the command %s", recording->notes.failure));
 	if (recording->notes.excerpt)
-		add_unwarned(caveats,
-			     must_format("only %s are recorded", recording->notes.excerpt));
+		add_unwarned(caveats, must_format("only a part of the run was recorded: %s",
+						  recording->notes.excerpt));
 	if (recording->has_hardware_trace)
 		caveats_add(
 			caveats,

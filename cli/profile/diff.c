@@ -142,6 +142,13 @@ static bool differ(const char *a, const char *b)
 	return a && b && strcmp(a, b) != 0;
 }
 
+static const char *name_excerpts(const struct recording *older, const struct recording *newer)
+{
+	if (!older->notes.excerpt)
+		return "the new recording is";
+	return newer->notes.excerpt ? "both recordings are" : "the old recording is";
+}
+
 static void list_unlike_things(struct diff *diff)
 {
 	const struct recording *older = diff->profiles[OLD].recording;
@@ -158,9 +165,10 @@ static void list_unlike_things(struct diff *diff)
 	if (older->notes.excerpt || newer->notes.excerpt)
 		caveats_add(
 			&diff->caveats,
-			must_strdup(
-				"not all of each run was recorded, so the two may not hold the same work"),
-			"a longer part seems to cost more; record whole runs, or mark the same work in both with --control");
+			must_format(
+				"%s of only a part of the run, so the two may not hold the same work",
+				name_excerpts(older, newer)),
+			"a longer part seems to cost more");
 	vec_for_each(event, &diff->events)
 		if (!have_one_scope(event->sides[OLD], event->sides[NEW]))
 			caveats_add(
@@ -292,18 +300,24 @@ static double percent_of_old(double change)
 
 static void tell_of_hidden_changes(struct diff *diff, const struct diff_event *event)
 {
-	double percent = percent_of_old(MIN(noise_least_change(&event->noise, 0.1), 1));
+	const struct noise *noise = &event->noise;
+	double rest = 100 + percent_of_old(noise->drift);
+	double least = 100 + percent_of_old(noise->drift + noise_least_change(noise, 0.1));
+	double percent = 100 * least / rest - 100;
+	bool all_are_marked = noise->common_change != 0 && noise->drift == 0;
 	char *fact;
 
-	if (percent <= HIDDEN_PERCENT_TOLD)
+	if (all_are_marked || fabs(noise->drift) >= COMMON_CHANGE_REAL || noise->counts_work)
+		return;
+	if (percent <= HIDDEN_PERCENT_TOLD || is_one_function(event))
 		return;
 	fact = must_format(
-		"the runs differ so widely that a function with a tenth of the %s may have grown by %.0f%% more than the rest, unmarked",
+		"the runs differ so widely that a function with a tenth of the %s must grow about %.0f%% more than the rest to be marked",
 		event->sides[NEW]->name, percent);
-	/* A common change has a warning of its own. */
+	/* A larger common change has had its own warning. */
 	caveats_add(&diff->caveats, fact,
 		    "record again on a quieter machine, or with -e instructions")
-		->warns = fabs(event->noise.common_change) < COMMON_CHANGE_WARNED;
+		->warns = fabs(noise->common_change) < COMMON_CHANGE_WARNED;
 }
 
 static void tell_of_common_change(struct diff *diff, const struct diff_event *event)

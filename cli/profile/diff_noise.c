@@ -222,7 +222,8 @@ double noise_least_change(const struct noise *noise, double share)
 	double of_sampling = (noise->period[OLD] + noise->period[NEW]) / (share * noise->whole);
 	double of_runs = variance_between_runs(noise, share);
 
-	return of_runs > of_sampling ? sqrt(least_score_squared(share) * of_runs) : 0;
+	return of_runs > of_sampling ? sqrt(least_score_squared(share) * (of_runs + of_sampling)) :
+				       0;
 }
 
 void noise_judge(const struct noise *noise, struct diff_rows *rows)

@@ -45,10 +45,7 @@ static inline double mean_period(const struct weight *sides)
 /* From rows that, with what is unlisted, add up to the whole. */
 void noise_estimate(struct noise *noise, const struct diff_rows *rows);
 
-/*
- * How far from the drift a function with this @share must be to be marked, however many samples it
- * had. 0 if there are too few to tell.
- */
+/* How far from the drift a function of this @share must be to be marked; 0 for too few samples. */
 double noise_least_change(const struct noise *noise, double share);
 
 void noise_judge(const struct noise *noise, struct diff_rows *rows);

@@ -170,24 +170,34 @@ static void note_ending(struct shortfall *shortfall)
 	}
 }
 
-static const char *describe_excerpt(const struct target *target, const struct workload *workload)
+/* With -a, a command is the run, unless it is only there to set the time. */
+static bool watches_for_a_while(const struct target *target, const struct workload *workload)
 {
-	if (target->delay_ms || target->control)
-		return "that -D or --control chose";
-	if (target->kind == TARGET_TASKS || !workload->argv)
-		return "for which pmuctl watched";
-	return workload->interrupted ? "before it was interrupted" : NULL;
+	if (target->kind == TARGET_CPUS && workload->argv)
+		return !strcmp(basename(workload->argv[0]), "sleep");
+	return target->kind != TARGET_COMMAND;
+}
+
+static const char *describe_excerpt(const struct shortfall *shortfall,
+				    const struct control *control)
+{
+	const struct target *target = shortfall->set->request.target;
+
+	if (target->delay_ms || control->on_before || control->stopped)
+		return "as chosen by -D or --control";
+	if (watches_for_a_while(target, shortfall->workload))
+		return "of what was already running";
+	return shortfall->workload->interrupted ? "until it was interrupted" : NULL;
 }
 
 void shortfall_note_excerpt(struct shortfall *shortfall, const struct control *control)
 {
-	const char *which = describe_excerpt(shortfall->set->request.target, shortfall->workload);
+	const char *which = describe_excerpt(shortfall, control);
 	char *part;
 
 	if (!which)
 		return;
-	part = must_format("the %.2f s %s", (double)control_time_on(control) / NS_PER_SECOND,
-			   which);
+	part = must_format("%.2f s, %s", (double)control_time_on(control) / NS_PER_SECOND, which);
 	note_excerpt(&shortfall->out->records, part);
 	free(part);
 }

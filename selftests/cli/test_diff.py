@@ -131,16 +131,22 @@ def test_real_changes_to_most_functions_are_not_taken_for_their_spread(diff):
     assert sorted(flagged(diff(flat(old), flat({**old, **doubled}), "--json"))) == sorted(doubled)
 
 
-def test_the_result_says_how_much_a_noisy_pair_of_runs_can_hide(diff):
-    old = {f"f{n}": 2000 for n in range(10)}
-    assert "unmarked" not in diff(flat(old), flat({**old, "f0": 2500})).stdout
-    busy = dict.fromkeys(old, 2400)
-    hidden = int(re.search(r"grown by (\d+)% more", diff(flat(old), flat(busy)).stdout)[1])
-    for growth, marked in (0.8 * hidden, []), (1.5 * hidden, ["f0"]):
-        grown = {**busy, "f0": round(2400 * (1 + growth / 100))}
+@pytest.mark.parametrize("before, after", [(2000, 2400), (2000, 3200), (2000, 1500), (200, 240)])
+def test_the_result_says_how_much_a_noisy_pair_of_runs_can_hide(diff, before, after):
+    old, new = ({f"f{n}": samples for n in range(10)} for samples in (before, after))
+    hidden = int(re.search(r"grow about (\d+)% more", diff(flat(old), flat(new)).stdout)[1])
+    for growth, marked in (0.7 * hidden, []), (1.3 * hidden, ["f0"]):
+        grown = {**new, "f0": round(after * (1 + growth / 100))}
         assert flagged(diff(flat(old), flat(grown), "--json")) == marked
+
+
+def test_only_noise_is_said_to_hide_changes(diff):
+    old = {f"f{n}": 2000 for n in range(10)}
     scattered = {f"f{n}": 2000 + 350 * (-1) ** n * (n > 3) for n in range(10)}
-    assert "unmarked" in diff(flat(old), flat(scattered)).stderr
+    assert "differ so widely" in diff(flat(old), flat(scattered)).stderr
+    for new in {**old, "f0": 2500}, dict.fromkeys(old, 4000), dict.fromkeys(old, 500):
+        assert "differ so widely" not in diff(flat(old), flat(new)).stdout
+    assert "differ so widely" not in diff(flat({"f": 5000}), flat({"f": 6250})).stdout
 
 
 def poisson(chance, mean):

@@ -1,13 +1,14 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """diff across real edits and rebuilds. Page faults stand for work, as their counts are exact."""
 import json
+import os
 import re
 import shutil
 import subprocess
 
 import pytest
 
-from measuring import needs_events, started
+from measuring import needs_events, needs_privilege, started
 
 pytestmark = needs_events
 
@@ -86,7 +87,8 @@ def test_overloads_are_told_apart_and_a_changed_parameter_is_no_new_function(pmu
     assert shown("-S", "work") == [("work(double)", 600), ("work(int)", 100)]
     assert shown("-S", "work( int )") == shown("-S", "_Z4worki") == [("work", 100)]
     assert "600 samples" in pmuctl("annotate", "work(double)").stdout
-    assert "] work(double)\n" in pmuctl("top", "-e", "page-faults:u", "-c", 1, "./app").stdout
+    watched = pmuctl("top", "-d", 600, "-e", "page-faults:u", "-c", 1, "./app")
+    assert "] work(double)\n" in watched.stdout
 
 
 def test_a_lambda_that_has_moved_is_the_same_function(pmuctl, record):
@@ -97,9 +99,10 @@ def test_a_lambda_that_has_moved_is_the_same_function(pmuctl, record):
 
 
 @pytest.mark.parametrize("words, part", [
-    (["-D", 1, "sleep", 0.05], "that -D or --control chose"),
-    (["-p", "PID", "true"], "for which pmuctl watched"),
-    (["sh", "-c", "kill -INT $PPID; exec sleep 60"], "before it was interrupted"),
+    (["-D", 1, "sleep", 0.05], "as chosen by -D or --control"),
+    (["-p", "PID", "true"], "of what was already running"),
+    pytest.param(["-a", "sleep", 0], "of what was already running", marks=needs_privilege),
+    (["sh", "-c", "kill -INT $PPID; exec sleep 60"], "until it was interrupted"),
 ])
 def test_a_part_of_a_run_is_not_compared_with_a_whole_one_in_silence(pmuctl, words, part):
     pmuctl("record", "true")
@@ -107,9 +110,16 @@ def test_a_part_of_a_run_is_not_compared_with_a_whole_one_in_silence(pmuctl, wor
     with started("cat") as idle:
         pmuctl("record", *[idle.pid if word == "PID" else word for word in words], status=None)
     result = pmuctl("diff")
-    assert re.search(rf"# new: only the \d+\.\d\d s {part} are recorded\n", result.stdout)
-    assert "may not hold the same work" in result.stderr
+    assert re.search(rf"# new: only a part of the run was recorded: [\d.]+ s, {part}\n",
+                     result.stdout)
+    assert "the new recording is of only a part of the run" in result.stderr
     assert part in pmuctl("report").stdout
+
+
+def test_control_that_switches_nothing_off_leaves_the_run_whole(pmuctl, tmp_path):
+    os.mkfifo(tmp_path / "control")
+    pmuctl("record", "--control", "fifo:control", "true")
+    assert "a part of the run" not in pmuctl("report").stdout
 
 
 def test_a_command_that_failed_is_no_gain(pmuctl):

@@ -187,7 +187,8 @@ def test_kernel_functions_have_the_same_names(pmuctl, tmp_path):
     assert ours and all("+0x" in line for line in ours)
 
 
-@pytest.mark.parametrize("how", [["-d", "--sample-cpu"], ["-g", "--buildid-mmap"]])
+@pytest.mark.parametrize("how", [["-d", "--sample-cpu"],
+                                 ["-g", "--user-callchains", "--buildid-mmap"]])
 def test_script_prints_the_same_maps_and_tasks(pmuctl, tmp_path, how):
     perf(tmp_path, "record", "--no-bpf-event", "-N", "-e", "cpu-clock:u", "-c", "1000000000", *how,
          "-o", "perf.data", "sh", "-c", "/bin/true; /bin/true")

@@ -21,7 +21,7 @@ def noted_recording():
     return file.add(
         file.note(2, b"\x7fELF"), file.note(3, "pmu=a\noverflow_mode=timer\ndropped=1\n"),
         file.note(4, "event=0\nenabled=9\nrunning=5\n\ncause\ncure"), file.note(5, "gap\ncure"),
-        file.note(7, NAMES), file.note(9, "stack_bytes=8192\n"), file.note(11, "the 1.00 s"),
+        file.note(7, NAMES), file.note(9, "stack_bytes=8192\n"), file.note(11, "1.00 s"),
         file.comm("a", executes=True),
         file.mmap("//anon", 0x1000, 4096), file.mmap("[vdso]", 0x2000, 4096),
         file.side_record(19, file.pack("Q", 5) + pf.padded("/a"), 1),
