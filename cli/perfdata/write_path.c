@@ -38,12 +38,14 @@ static bool is_being_written(const char *path)
 	return !is_free;
 }
 
-static int open_draft(struct destination *to, bool exists)
+static int open_draft(struct destination *to)
 {
+	struct stat status;
+	bool is_link = !lstat(to->path, &status) && S_ISLNK(status.st_mode);
 	int fd;
 
-	/* Through a link, it is the file at its end that gets replaced. */
-	to->final_path = (exists ? realpath(to->path, NULL) : NULL) ?: must_strdup(to->path);
+	/* A link's file gets replaced. Other paths stay relative: a folder above may be closed to us. */
+	to->final_path = (is_link ? realpath(to->path, NULL) : NULL) ?: must_strdup(to->path);
 	to->contended = is_being_written(to->final_path);
 	to->draft_path = must_format("%s.XXXXXX", to->final_path);
 	fd = mkostemp(to->draft_path, O_CLOEXEC);
@@ -74,7 +76,7 @@ int destination_open(struct destination *to)
 	else if (to->is_pipe)
 		to->fd = open(to->path, O_WRONLY | O_CLOEXEC);
 	else if (exists || (errno == ENOENT && *to->path))
-		to->fd = open_draft(to, exists);
+		to->fd = open_draft(to);
 	if (to->fd >= 0)
 		return 0;
 	log_error("cannot create '%s': %s; choose another place with -o", to->path,

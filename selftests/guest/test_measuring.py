@@ -54,6 +54,11 @@ section children
 sleep 1000 &
 pmuctl stat -p $$ true
 kill $!
+section closed-folder
+echo 2 >/proc/sys/kernel/perf_event_paranoid
+mkdir -m 700 closed
+mkdir -m 777 closed/open
+(cd closed/open; su nobody -s /bin/sh -c 'pmuctl record true; pmuctl record true; ls')
 section module
 insmod busy.ko
 pmuctl record -c {PERIOD} -o module.data sh -c '{SPIN}'
@@ -110,6 +115,11 @@ def shares(section):
 def perf_samples(section):
     rows = re.findall(r"% +(\d+) +\[.\] (\S+)", section.stdout)
     return {name: int(count) for count, name in rows}
+
+
+def test_a_user_records_twice_below_a_closed_folder(session):
+    """The Godson2E's pmuctl is built on musl, whose realpath() does not mind such a folder."""
+    assert session.section("closed-folder").stdout.split() == ["perf.data", "perf.data.old"]
 
 
 def test_earlier_children_are_named_whether_or_not_the_kernel_lists_them(session):
