@@ -40,7 +40,7 @@ def armv8_boot(name, target, runs, may_skip=(), idle=True, **options):
 
 def godson2e_boot(name, runs, may_skip=(), **options):
     return Boot(name, "godson2e", [*runs, Run("stress")], after=MODE,
-                may_skip=["has no BPF", *may_skip], **options)
+                may_skip=["has no BPF", "no counter for a sampler", *may_skip], **options)
 
 
 BUILT_IN = armv8_boot("builtin", "arm64-builtin", ARMV8)
