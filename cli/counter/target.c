@@ -288,13 +288,13 @@ static pid_t parent_of(pid_t pid)
 	return parent;
 }
 
-/* All processes, if the kernel keeps no list of each thread's children. */
+/* All processes, if they are fewer than the threads or the kernel keeps no lists of children. */
 static void list_possible_children(const struct target *target, struct name_list *names)
 {
-	if (access("/proc/thread-self/children", F_OK)) {
-		name_list_add_folder(names, "/proc", "");
+	name_list_add_folder(names, "/proc", "");
+	if (names->count < target->tasks.count || access("/proc/thread-self/children", F_OK))
 		return;
-	}
+	name_list_free(names);
 	vec_for_each(task, &target->tasks) {
 		char *list = file_read_text("/proc/%d/task/%d/children", task->pid, task->tid);
 
