@@ -73,7 +73,7 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 	/* A fault of libtraceevent's ends the process, so script leaves out the field "trace". */
 	struct {
 		int (*run)(int argc, char **argv);
-		char *words[5];
+		char *words[8];
 	} * view, views[] = {
 		{ cmd_report, { "report", "-i-", "--header", "-n" } },
 		{ cmd_report, { "report", "-i-", "--no-children", "-gcaller" } },
@@ -82,16 +82,22 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 		{ cmd_report, { "report", "-i-", "--folded", "--max-stack=3" } },
 		{ cmd_report, { "report", "-i-", "--html", "--percent-limit=5" } },
 		{ cmd_script, { "script", "-i-", "--header", "-F+pid,+addr,-trace" } },
+		{ cmd_script,
+		  { "script", "-i-", "-F-trace", "--show-mmap-events", "--show-task-events",
+		    "--show-lost-events", "--show-switch-events" } },
 		{ cmd_diff, { "diff", "--html", "/dev/stdin", "/dev/stdin" } },
 		{ cmd_diff, { "diff", "--children", "/dev/stdin", "/dev/stdin" } },
 		{ NULL },
 	};
+	int count = 0;
 
 	view = &views[size % ARRAY_SIZE(views)];
+	while (view->words[count])
+		count++;
 	put_on_standard_input(data, size,
 			      size % 3 == 0 && size <= PIPE_CAPACITY && view->run != cmd_diff);
 	if (view->run)
-		view->run(ARRAY_SIZE(view->words) - 1, view->words);
+		view->run(count, view->words);
 	else
 		rewrite_samples();
 	return 0;
