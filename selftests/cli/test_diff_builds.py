@@ -102,7 +102,7 @@ def test_a_lambda_that_has_moved_is_the_same_function(pmuctl, record):
     (["-D", 1, "sleep", 0.05], "as chosen by -D or --control"),
     (["-p", "PID", "true"], "of what was already running"),
     pytest.param(["-a", "sleep", 0], "of what was already running", marks=needs_privilege),
-    (["sh", "-c", "kill -INT $PPID; exec sleep 60"], "until it was interrupted"),
+    (["sh", "-c", "kill $PPID; exec sleep 60"], "until it was interrupted"),
 ])
 def test_a_part_of_a_run_is_not_compared_with_a_whole_one_in_silence(pmuctl, words, part):
     pmuctl("record", "true")
