@@ -69,11 +69,17 @@ s64 file_read_number(s64 fallback, const char *path_format, ...)
 	return number;
 }
 
+u64 file_number_after(const char *text, const char *label)
+{
+	const char *line = text ? strstr(text, label) : NULL;
+
+	return line ? strtoull(line + strlen(label), NULL, 10) : 0;
+}
+
 u64 file_read_own_memory(const char *label)
 {
 	char *status = file_read_text("/proc/self/status");
-	const char *line = status ? strstr(status, label) : NULL;
-	u64 kilobytes = line ? strtoull(line + strlen(label), NULL, 10) : 0;
+	u64 kilobytes = file_number_after(status, label);
 
 	free(status);
 	return kilobytes * 1024;

@@ -40,19 +40,11 @@ void task_list_add_all(struct task_list *tasks)
 	name_list_free(&pids);
 }
 
-/* From the text of /proc/PID/status, which may be NULL; 0 if it is not there. */
-static pid_t id_in_status(const char *status, const char *label)
-{
-	const char *line = status ? strstr(status, label) : NULL;
-
-	return line ? (pid_t)strtol(line + strlen(label), NULL, 10) : 0;
-}
-
 /* The process of a thread; 0 if there is no such thread or, with @running, if it has ended. */
 static pid_t process_of(pid_t tid, bool running)
 {
 	char *status = file_read_text("/proc/%d/status", tid);
-	pid_t pid = id_in_status(status, "\nTgid:");
+	pid_t pid = (pid_t)file_number_after(status, "\nTgid:");
 
 	/* A process outlives its first thread, which stays as a zombie until the last has ended. */
 	if (pid && running && strstr(status, "\nState:\tZ") && strstr(status, "\nThreads:\t1\n"))
@@ -282,7 +274,7 @@ static bool has_process(const struct target *target, pid_t pid)
 static pid_t parent_of(pid_t pid)
 {
 	char *status = file_read_text("/proc/%d/status", pid);
-	pid_t parent = id_in_status(status, "\nPPid:");
+	pid_t parent = (pid_t)file_number_after(status, "\nPPid:");
 
 	free(status);
 	return parent;

@@ -2,23 +2,19 @@
 #include "view/script_records.h"
 
 #include <stdlib.h>
+#include <sys/mman.h>
 
 #include "base/alloc.h"
 
-/* The recording machine's values, which are the same on every architecture. */
-#define MAY_READ    1
-#define MAY_WRITE   2
-#define MAY_EXECUTE 4
-#define IS_SHARED   1
-
+/* The PROT_ and MAP_ bits used here are the same on every architecture. */
 static char *file_and_access(const struct mapping_record *mapping)
 {
 	const struct mapping_details *details = &mapping->details;
 	char id[BUILD_ID_TEXT_MAX], access[] = {
-		details->protection & MAY_READ ? 'r' : '-',
-		details->protection & MAY_WRITE ? 'w' : '-',
-		details->protection & MAY_EXECUTE ? 'x' : '-',
-		details->flags & IS_SHARED ? 's' : 'p',
+		details->protection & PROT_READ ? 'r' : '-',
+		details->protection & PROT_WRITE ? 'w' : '-',
+		details->protection & PROT_EXEC ? 'x' : '-',
+		details->flags & MAP_SHARED ? 's' : 'p',
 		'\0',
 	};
 
