@@ -86,7 +86,7 @@ done
 section record
 pmuctl record -c {PERIOD} -e cycles:u \\
     pmuctl stat -x, -o counted -e cycles:u ./counted_loop 5000000 0 2 3
-pmuctl report --json
+pmuctl report --json --comms counted_loop
 section recorded
 tail -1 counted >&2
 """
